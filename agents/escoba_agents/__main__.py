@@ -1,0 +1,8 @@
+"""`python -m escoba_agents` is the `escoba` command."""
+
+import sys
+
+from ._cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

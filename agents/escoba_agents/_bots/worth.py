@@ -1,0 +1,172 @@
+"""What hauls are worth, and what the next player can be expected to take from a table.
+
+Worth is in hundredths of a point. A *kind* is a value in coins or a value in the three plain
+suits; kind `k` is worth and captures the same as card `k`.
+"""
+
+import numpy as np
+
+from escoba_env._engine.captures import FIFTEEN, is_escoba, need_of
+from escoba_env._engine.cards import (
+    ACES,
+    ALL,
+    CARDS,
+    COINS,
+    SEVEN_OF_COINS,
+    SEVENS,
+    SIXES,
+    haul_of,
+    take_of,
+    total,
+    value,
+    without_lowest,
+)
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import count, lowest, scratch
+from escoba_env._engine.state import HAND, PLAYS, Array, State, hand_size, seat_after
+
+POINT = 100
+KINDS = 20
+HOLDINGS = KINDS * HAND
+_PAD = 10  # the highest value: a table of takes is read this far before its start
+TAKES = _PAD + FIFTEEN
+_NO_TAKE = -(1 << 60)
+
+
+@inline
+def worth(cards: int) -> int:
+    primes = 30 * count(cards & SEVENS) + 10 * count(cards & SIXES) + 4 * count(cards & ACES)
+    return (
+        7 * count(cards)
+        + 17 * count(cards & COINS)
+        + primes
+        + POINT * count(cards & SEVEN_OF_COINS)
+    )
+
+
+@inline
+def haul_worth(table: int, move: int) -> int:
+    return worth(haul_of(move)) + POINT * is_escoba(table, take_of(move))
+
+
+@inline
+def kind_of(card: int) -> int:
+    return card if card < KINDS else value(card) + 9
+
+
+@inline
+def find_takes(table: int, takes: Array) -> None:
+    """Find the subset of most worth for every total, by a knapsack: no table makes this slow.
+
+    `takes` has TAKES entries. Read them with `best_take` and `best_gain`.
+    """
+    for i in range(TAKES):
+        takes[i] = _NO_TAKE
+    takes[_PAD] = 0
+    cards = table
+    while cards:
+        card = lowest(cards)
+        entry, step = worth(1 << card) << CARDS | 1 << card, value(card)
+        for i in range(TAKES - 1, _PAD, -1):
+            takes[i] = max(takes[i], takes[np.uint64(i - step)] + entry)
+        cards = without_lowest(cards)
+    if table and total(table) < FIFTEEN:
+        takes[_PAD + total(table)] += POINT << CARDS
+
+
+@inline
+def best_take(takes: Array, card: int) -> int:
+    """Return the best set that a card can take, or 0."""
+    return max(takes[_PAD + need_of(card)], 0) & ALL
+
+
+@inline
+def best_gain(takes: Array, card: int) -> int:
+    """Return the worth of a card's best haul, escoba included, or 0 if it can't capture."""
+    return max((takes[_PAD + need_of(card)] >> CARDS) + worth(1 << card), 0)
+
+
+@inline
+def best_gain_of(takes: Array, hand: int) -> int:
+    gain = 0
+    while hand:
+        gain = max(gain, best_gain(takes, lowest(hand)))
+        hand = without_lowest(hand)
+    return gain
+
+
+@inline
+def copies(unseen: int, kind: int) -> int:
+    return count(unseen & (1 << kind if kind < 10 else ACES << kind & ALL))
+
+
+@inline
+def find_holdings(unseen: int, odds: Array, holdings: Array) -> None:
+    """Weigh the ways to hold one, two and three unseen cards of each kind.
+
+    A hand is as likely as the product of its cards' `odds`, which go by kind.
+    """
+    for kind in range(KINDS):
+        n, one = copies(unseen, kind), odds[kind]
+        holdings[HAND * kind] = n * one
+        holdings[HAND * kind + 1] = (n * (n - 1) >> 1) * one * one
+        holdings[HAND * kind + 2] = (n == HAND) * one * one * one
+
+
+@inline
+def find_even_holdings(unseen: int, holdings: Array) -> None:
+    odds = scratch(KINDS, 1.0)
+    for kind in range(KINDS):
+        odds[kind] = 1.0
+    find_holdings(unseen, odds, holdings)
+
+
+@inline
+def expected_reply(takes: Array, holdings: Array, held: int, chances: Array) -> float:
+    """Return the expected best haul of a hand of `held` cards.
+
+    `chances` gets, for each kind, the chance that it is the best one held. Going up through the
+    kinds by gain, the running sums weigh the hands that hold nothing better.
+    """
+    keys, order = scratch(KINDS, np.int32(0)), scratch(KINDS, 0)
+    for kind in range(KINDS):
+        keys[kind] = best_gain(takes, kind) << 5 | kind
+    for kind in range(KINDS):
+        rank = np.int32(0)
+        for other in range(KINDS):
+            rank = np.int32(rank + (keys[other] < keys[kind]))
+        order[np.uint32(rank)] = kind
+    ones = twos = threes = hands = gain = 0.0
+    for rank in range(KINDS):
+        kind = order[rank]
+        one, two, three = (
+            holdings[HAND * kind],
+            holdings[HAND * kind + 1],
+            holdings[HAND * kind + 2],
+        )
+        threes += three + two * ones + one * twos
+        twos += two + one * ones
+        ones += one
+        before, hands = hands, threes if held == HAND else twos if held == 2 else ones
+        chances[kind] = hands - before
+        gain += (hands - before) * (keys[kind] >> 5)
+    scale = 1 / hands if held and hands else 0.0
+    for kind in range(KINDS):
+        chances[kind] *= scale
+    return gain * scale
+
+
+@inline
+def reply_to(table: int, holdings: Array, held: int) -> float:
+    """Return the expected best haul from a table."""
+    takes = scratch(TAKES, 0)
+    find_takes(table, takes)
+    return expected_reply(takes, holdings, held, scratch(KINDS, 1.0))
+
+
+@inline
+def next_hand_size(game: State) -> int:
+    """Return how many cards the next player replies with. Nobody replies to the last card."""
+    if game.plays == PLAYS - 1:
+        return 0
+    return hand_size(game, seat_after(game, game.turn, 1)) or HAND

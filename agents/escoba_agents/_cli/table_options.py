@@ -1,0 +1,32 @@
+"""The table options, which are the same for every command."""
+
+import argparse
+import dataclasses
+from typing import Any
+
+from escoba_env import Rules
+from escoba_env._engine.scoring import PRIMES
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("table")
+    group.add_argument("--players", type=int, metavar="N", help="2 (default), 3 or 4")
+    group.add_argument(
+        "--teams", action="store_true", default=None, help="four players as two teams"
+    )
+    group.add_argument("--target", type=int, metavar="N", help="points that win (default 21)")
+    group.add_argument(
+        "--rounds", type=int, metavar="N", help="play exactly N rounds instead of to the target"
+    )
+    group.add_argument("--prime", type=str.lower, choices=PRIMES, help="default: ranked")
+
+
+def given_table_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the table options that were typed. `--teams` alone means four players."""
+    typed = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Rules)}
+    given = {name: value for name, value in typed.items() if value is not None}
+    return {"players": 4} | given if given.get("teams") else given
+
+
+def rules_from(arguments: argparse.Namespace) -> Rules:
+    return Rules(**given_table_options(arguments))

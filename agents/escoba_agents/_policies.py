@@ -1,0 +1,61 @@
+"""Policies: users' functions and networks that map an observation and a mask to an action."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from escoba_env import Move, Rules, View
+from escoba_env._checks import check_int, check_ints
+from escoba_env._engine.actions import ILLEGAL, try_action
+from escoba_env._engine.cards import CARDS, NO_MOVE
+from escoba_env._engine.state import Array
+from escoba_env._game import action_refusal, observe
+from escoba_env._layout import observation_size
+from escoba_env._move import decode
+from escoba_env._rules import copy_games
+
+ActBatch = Callable[[Array, Array, Array, Array], Any]
+
+
+def batched(name: str, policy: Any) -> ActBatch:
+    """Return a policy's `act_batch`, or one that calls `policy(observation, mask)` row by row."""
+    if hasattr(policy, "act_batch"):
+        return policy.act_batch
+    if not callable(policy):
+        raise TypeError(
+            f"{name} is no agent: it needs act(view) or act_batch(observation, action_mask, "
+            "slot, first), or to be a function of an observation and a mask"
+        )
+    return lambda observations, masks, _slot, _first: [
+        check_int("an action", policy(observation, mask), 0, CARDS - 1)
+        for observation, mask in zip(observations, masks, strict=True)
+    ]
+
+
+class PolicyAgent:
+    """Gives a policy an `act`, by asking it for actions until they make a move."""
+
+    def __init__(self, name: str, policy: Any) -> None:
+        self._act_batch = batched(name, policy)
+        self._first = True
+
+    def reset(self, seat: int, rules: Rules, seed: int) -> None:
+        self._first = True
+
+    def act(self, view: View) -> Move:
+        view._check_to_move()
+        state = copy_games(view._row)[0]
+        move = NO_MOVE
+        while move == NO_MOVE:
+            seen = observe(state, view.seat, observation_size(view.rules))
+            slot, first = np.zeros(1, np.int64), np.array([self._first])
+            self._first = False
+            answer = self._act_batch(
+                seen["observation"][None], seen["action_mask"][None], slot, first
+            )
+            action = check_int("an action", check_ints("actions", answer, 1)[0], 0, CARDS - 1)
+            move = try_action(state, action)
+            if move == ILLEGAL:
+                raise action_refusal(state, action)
+        return decode(move)

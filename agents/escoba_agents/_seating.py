@@ -1,0 +1,161 @@
+"""Seating any agent at many games at once, for the arena, the trainer and the vector envs.
+
+A *slot* is one seat of one row: `row * players + seat`.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from escoba_env._checks import check_ints
+from escoba_env._engine.cards import CARDS, NO_MOVE
+from escoba_env._engine.chance import draw
+from escoba_env._engine.compiler import kernel
+from escoba_env._engine.state import PLAYS, Array
+from escoba_env._game import action_refusal
+from escoba_env._move import decode, encode, refusal
+from escoba_env._rows import GameRows
+
+from ._agent import AgentError, BuiltInAgent
+from ._loading import Entrant
+from ._policies import PolicyAgent, batched
+
+OnFault = Callable[[int, BaseException], None]  # called with the row; it may raise
+
+
+class Player(Protocol):
+    """One entrant at any seats of a `GameRows`."""
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        """Take these seats for new games. The seeds must tell nothing of the decks."""
+
+    def choose(self, rows: Array) -> Array:
+        """Return a legal move for the seat to move in each row, or NO_MOVE after a fault."""
+
+
+def seat(entrant: Entrant, table: GameRows, on_fault: OnFault | None = None) -> Player:
+    """Seat an entrant. Unless `on_fault` deals with it, a fault raises AgentError."""
+
+    def stop(row: int, error: BaseException) -> None:
+        raise AgentError(
+            f"{entrant.name} failed: {type(error).__name__}: {error}\n{table.game(row).view()}"
+        ) from error
+
+    build = entrant.builder()
+    agent = build()
+    if isinstance(agent, BuiltInAgent):
+        agent._check_table(table.rules)
+        return _BuiltInPlayer(agent, table)
+    if hasattr(agent, "act_batch"):
+        return _BatchPlayer(agent, table, on_fault or stop)
+    if not hasattr(agent, "act"):
+        batched(entrant.name, agent)  # refuses what is no policy either
+    return _InstancePlayer(entrant.name, build, table, on_fault or stop)
+
+
+@kernel
+def _move_seeds(views: Array, rows: Array, slot_seeds: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        view = views[i]
+        slot = rows[i] * view.players + view.turn
+        out[i] = draw(slot_seeds[slot], view.round * PLAYS + view.plays)
+
+
+class _BuiltInPlayer:
+    """Each move's seed follows from the slot's, so no move depends on the rest of the batch."""
+
+    def __init__(self, agent: BuiltInAgent, table: GameRows) -> None:
+        self._agent, self._table = agent, table
+        self._seeds = np.zeros(len(table) * table.rules.players, np.int64)
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        self._seeds[rows * self._table.rules.players + seats] = seeds
+
+    def choose(self, rows: Array) -> Array:
+        views = self._table.concealed(rows)
+        seeds, moves = np.empty(len(rows), np.int64), np.full(len(rows), NO_MOVE)
+        _move_seeds(views, rows, self._seeds, seeds)
+        self._agent._choose(views, seeds, moves)
+        return moves
+
+
+class _InstancePlayer:
+    """One instance a slot: `reset` before each game if it has that, and otherwise built afresh."""
+
+    def __init__(
+        self, name: str, build: Callable[[], Any], table: GameRows, on_fault: OnFault
+    ) -> None:
+        self._name, self._build, self._table, self._on_fault = name, build, table, on_fault
+        self._agents: dict[int, Any] = {}
+        self._unprepared: dict[int, int] = {}  # the seeds of slots yet to move in their game
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        slots = rows * self._table.rules.players + seats
+        self._unprepared.update(zip(slots.tolist(), seeds.tolist(), strict=True))
+
+    def choose(self, rows: Array) -> Array:
+        views, players = self._table.views(rows), self._table.rules.players
+        codes = []
+        for row, view in zip(rows.tolist(), views, strict=True):
+            slot = row * players + view.seat
+            try:
+                if slot in self._unprepared:
+                    self._prepare(slot, view.seat, self._unprepared.pop(slot))
+                codes.append(encode(self._agents[slot].act(view)))
+            except (Exception, SystemExit) as error:
+                self._on_fault(row, error)
+                codes.append(NO_MOVE)
+        moves = np.array(codes, np.int64)
+        for i in np.flatnonzero(~self._table.are_legal(rows, moves) & (moves != NO_MOVE)):
+            view = self._table.game(rows[i]).view()
+            self._on_fault(int(rows[i]), refusal(decode(codes[i]), view.hand, view.table))
+            moves[i] = NO_MOVE
+        return moves
+
+    def _prepare(self, slot: int, seat: int, seed: int) -> None:
+        agent = self._agents.get(slot)
+        if not hasattr(agent, "reset") or isinstance(agent, PolicyAgent):
+            agent = self._build()
+        if hasattr(agent, "reset"):
+            agent.reset(seat, self._table.rules, seed)
+        self._agents[slot] = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
+
+
+class _BatchPlayer:
+    """One `act_batch` policy for all slots, asked again for the rows where a pick is due."""
+
+    def __init__(self, policy: Any, table: GameRows, on_fault: OnFault) -> None:
+        self._policy, self._table, self._on_fault = policy, table, on_fault
+        self._first = np.ones(len(table) * table.rules.players, np.bool_)
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        self._first[rows * self._table.rules.players + seats] = True
+
+    def choose(self, rows: Array) -> Array:
+        table, moves = self._table, np.full(len(rows), NO_MOVE)
+        waiting = np.arange(len(rows))
+        while len(waiting):
+            asked = rows[waiting]
+            try:
+                actions = self._ask(asked)
+            except (Exception, SystemExit) as error:
+                for row in asked.tolist():
+                    self._on_fault(row, error)
+                break
+            legal = (actions >= 0) & (actions < CARDS)
+            legal &= table.legal_actions(asked) >> actions % CARDS & 1 == 1
+            for row, action in zip(asked[~legal].tolist(), actions[~legal].tolist(), strict=True):
+                self._on_fault(row, action_refusal(table.games[row], action))
+            waiting = waiting[legal]
+            moves[waiting] = table.spell(rows[waiting], actions[legal])
+            waiting = waiting[moves[waiting] == NO_MOVE]
+        return moves
+
+    def _ask(self, rows: Array) -> Array:
+        seats = self._table.games["turn"][rows]
+        slots = rows * self._table.rules.players + seats
+        first = self._first[slots]
+        self._first[slots] = False
+        actions = self._policy.act_batch(*self._table.observe(rows, seats), slots, first)
+        return check_ints("actions", actions, len(rows))

@@ -1,0 +1,186 @@
+"""The PettingZoo turn-based environment."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from ._batch import ILLEGAL_MODES
+from ._cards import card_name, card_names, from_bits
+from ._checks import check_choice, check_int, check_seed
+from ._engine.actions import ILLEGAL, try_action
+from ._engine.batch import reward_game
+from ._engine.cards import CARDS, NO_CARD, NO_MOVE
+from ._engine.observation import write_state
+from ._engine.play import try_move
+from ._engine.scoring import REWARDS
+from ._engine.state import PLAYS, Array
+from ._game import Game, action_refusal, observe, offered_actions
+from ._layout import observation_size, observation_space, state_size, state_space
+from ._rules import Rules
+
+RENDER_MODES = ("ansi", "human")
+
+
+class EscobaEnv(AECEnv):
+    """Escoba, one action at a time. The table options are those of `Rules`.
+
+    It checks its own calls, because PettingZoo's wrappers cost three quarters of the speed.
+    `max_cycles` truncates a game once each seat has played that many cards.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "escoba_v0",
+        "render_modes": list(RENDER_MODES),
+        "is_parallelizable": False,
+        "render_fps": 1,
+    }
+
+    def __init__(
+        self,
+        *,
+        players: int = 2,
+        teams: bool = False,
+        target: int = 21,
+        rounds: int | None = None,
+        prime: str = "ranked",
+        reward: str = "win",
+        illegal: str = "raise",
+        max_cycles: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.rules = rules = Rules(players, teams, target, rounds, prime)
+        self._reward = check_choice("reward", reward, REWARDS)
+        self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
+        self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
+        self.observation_spaces = {name: observation_space(rules) for name in self.possible_agents}
+        self.action_spaces = {name: spaces.Discrete(CARDS) for name in self.possible_agents}
+        self.state_space = state_space(rules)
+        self.agents: list[str] = []
+        self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._size = observation_size(rules)
+        self._game: Game | None = None
+        self._rng = np.random.default_rng()
+
+    @property
+    def game(self) -> Game:
+        """The game under way, to look at. Move through `step`, or on a `copy()`."""
+        if self._game is None:
+            raise RuntimeError("call reset() first")
+        return self._game
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start the game that `Game(rules, seed)` would. `options` may set "dealer" and "decks"."""
+        options = options or {}
+        game_seed = int(self._rng.integers(1 << 63)) if seed is None else check_seed(seed)
+        self._game = Game(self.rules, game_seed, options.get("dealer"), options.get("decks"))
+        if seed is not None:
+            self._rng = np.random.default_rng(game_seed)
+        self._game_seed, self._plays, self._replaced = game_seed, 0, 0
+        self.agents = self.possible_agents[:]
+        self.agent_selection = self.agents[self._game.turn]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {name: {"illegal": False} for name in self.agents}
+        self._ended = self._rewarded = False
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        if agent not in self._seats:
+            raise ValueError(f"no agent is called {agent!r}: they are {self.possible_agents}")
+        return observe(self.game._state, self._seats[agent], self._size)
+
+    def state(self) -> Array:
+        out = np.empty(state_size(self.rules), np.float32)
+        write_state(self.game._state, out)
+        return out
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        _ = self.game
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def step(self, action: Any) -> None:
+        game = self.game
+        if self._ended:
+            self._leave(action)
+            return
+        state, agent = game._state, self.agent_selection
+        if type(action) is not int or not 0 <= action < CARDS:
+            action = check_int("an action", action, 0, CARDS - 1)
+        move = try_action(state, action)
+        if move == ILLEGAL and not self._replaces:
+            raise action_refusal(state, action)
+        if self._replaces:
+            self.infos = self.infos | {agent: {"illegal": move == ILLEGAL}}
+            if move == ILLEGAL:
+                move = try_action(state, self._random_action())
+        self._cumulative_rewards[agent] = 0.0
+        if self._rewarded:
+            self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
+        if move != NO_MOVE:
+            try_move(state, move)
+            self._plays += 1
+            if self._plays % PLAYS == 0:
+                self._end_round()
+            if self.max_cycles and self._plays >= self.max_cycles * len(self.agents):
+                self.truncations, self._ended = dict.fromkeys(self.agents, not game.over), True
+            self.agent_selection = self.possible_agents[state["turn"]]
+        if self.render_mode == "human":
+            self.render()
+
+    def _random_action(self) -> int:
+        """Draw from a stream of this game's own, so that later games aren't changed."""
+        self._replaced += 1
+        rng = np.random.default_rng([self._game_seed, self._replaced])
+        return int(rng.choice(offered_actions(self.game._state)))
+
+    def _end_round(self) -> None:
+        rewards = np.empty(self.rules.players, np.float32)
+        reward_game(self.game._state, self._reward, rewards)
+        self.rewards, self._rewarded = dict(zip(self.agents, rewards.tolist(), strict=True)), True
+        self._accumulate_rewards()
+        self.game._close_round()
+        if self.game.over:
+            self.terminations, self._ended = dict.fromkeys(self.agents, True), True
+
+    def _leave(self, action: Any) -> None:
+        """Let each agent collect its last reward and go, as PettingZoo's protocol has it."""
+        if not self.agents:
+            raise RuntimeError("the game is over: call reset()")
+        if action is not None:
+            raise ValueError("the game is over: the only valid action is None")
+        self._was_dead_step(None)
+
+    def render(self) -> str | None:
+        """Show the table with every hand: "ansi" returns text, and "human" prints it."""
+        if self.render_mode is None:
+            return None
+        text, state = str(self.game), self.game._state
+        if state["pending"] != NO_CARD:
+            picks = card_names(from_bits(state["picks"])) or "nothing yet"
+            text += f"\nchoosing a capture for {card_name(int(state['pending']))}: picked {picks}"
+        if self.render_mode == "human":
+            print(text, end="\n\n")
+            return None
+        return text
+
+    def close(self) -> None:
+        """Do nothing: the environment holds no window or file."""

@@ -1,0 +1,63 @@
+"""Checks of plain arguments, with messages that name the argument."""
+
+import difflib
+import operator
+import reprlib
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._engine.state import Array
+
+_SEED_BITS = 63
+
+
+def check_int(name: str, number: Any, low: int, high: int | None = None) -> int:
+    """Return `number` as an int, if it is a whole number from `low` to `high`."""
+    try:
+        if isinstance(number, bool | np.bool_):
+            raise TypeError
+        whole = operator.index(number)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {reprlib.repr(number)}") from None
+    if whole < low or (high is not None and whole > high):
+        span = f"at least {low}" if high is None else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be {span}, not {reprlib.repr(whole)}")
+    return whole
+
+
+def check_ints(name: str, numbers: Any, length: int) -> Array:
+    """Return `numbers` as the int64 vector that kernels take."""
+    array = np.asarray(numbers)
+    if array.shape != (length,):
+        raise ValueError(f"{name} must have shape ({length},), not {array.shape}")
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, not {array.dtype}")
+    return np.ascontiguousarray(array, np.int64)
+
+
+def check_choice(name: str, choice: Any, choices: Sequence[str]) -> int:
+    """Return the index of `choice` among `choices`."""
+    if not isinstance(choice, str) or choice not in choices:
+        raise ValueError(
+            f"{name} must be one of {', '.join(map(repr, choices))}, not {reprlib.repr(choice)}"
+        )
+    return choices.index(choice)
+
+
+def check_seed(seed: Any) -> int:
+    """Return a seed that fits an int64: a fresh one for None, a hash of one that is too long."""
+    if seed is None:
+        return secrets.randbits(_SEED_BITS)
+    whole = check_int("seed", seed, 0)
+    if whole >> _SEED_BITS:
+        return int(np.random.SeedSequence(whole).generate_state(1, np.uint64)[0]) >> 1
+    return whole
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Return "; did you mean ...?" for the nearest known word, or nothing."""
+    nearest = difflib.get_close_matches(word.lower()[:100], list(known), n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

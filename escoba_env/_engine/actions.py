@@ -1,0 +1,40 @@
+"""A move spelt as actions: the card played, then table cards while there is a choice."""
+
+from .captures import need_of, subset_totals, usable
+from .cards import NO_CARD, NO_MOVE, make_move, total, up_to
+from .compiler import inline, kernel
+from .state import State
+
+
+@inline
+def legal_actions(game: State) -> int:
+    """Return the cards that the seat to move may name."""
+    return game.hands[game.turn] if game.pending == NO_CARD else game.offered
+
+
+@inline
+def spell(game: State, action: int) -> int:
+    """Take a legal action. Return the move if that settles it, unplayed, and else NO_MOVE."""
+    if game.pending == NO_CARD:
+        card, picks = action, 0
+    else:
+        card, picks = game.pending, game.picks | 1 << action
+    need = need_of(card) - total(picks)
+    rest = game.table & ~picks & up_to(need)
+    once, twice = subset_totals(rest)
+    if not once >> need & 1:
+        return make_move(card, 0)
+    offered = usable(rest, need)
+    if not twice >> need & 1:
+        return make_move(card, picks | offered)
+    game.pending, game.picks, game.offered = card, picks, offered
+    return NO_MOVE
+
+
+ILLEGAL = -2
+
+
+@kernel
+def try_action(game: State, action: int) -> int:
+    """Do as `spell` for any card; return ILLEGAL, with nothing changed, if it isn't on offer."""
+    return spell(game, action) if legal_actions(game) >> action & 1 else ILLEGAL

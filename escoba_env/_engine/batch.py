@@ -1,0 +1,164 @@
+"""Loops over many games: the fused step of `BatchEnv`, and operations on chosen rows."""
+
+from .actions import legal_actions, spell
+from .captures import is_legal
+from .cards import CARDS, NO_MOVE, nth
+from .chance import below, draw
+from .compiler import inline, kernel
+from .hidden import conceal
+from .intrinsics import count
+from .observation import write_observation, write_state
+from .play import NEXT_GAME_DRAW, play_move, start_game, start_next_round
+from .scoring import win_share, write_rewards
+from .state import NOBODY, Array, State
+
+
+@inline
+def _any_of(cards: int, drawn: int) -> int:
+    return nth(cards, below(drawn, count(cards)))
+
+
+@kernel
+def sample_actions(legal: Array, seed: int, call: int, out: Array) -> None:
+    """Draw one card from each set in `legal`."""
+    stream = draw(seed, call)
+    for i in range(len(legal)):
+        out[i] = _any_of(legal[i], draw(stream, i))
+
+
+@kernel
+def first_refused(legal: Array, actions: Array, any_card: bool) -> int:
+    """Return the first index whose action is no card or, unless `any_card`, illegal; or -1."""
+    refused = 0
+    for i in range(len(legal)):  # no early exit, so that the usual case runs in vectors
+        refused |= _is_refused(legal[i], actions[i], any_card)
+    if refused:
+        for i in range(len(legal)):
+            if _is_refused(legal[i], actions[i], any_card):
+                return i
+    return -1
+
+
+@inline
+def _is_refused(legal: int, action: int, any_card: bool) -> bool:
+    return (action < 0) | (action >= CARDS) | ((legal >> (action & 63) | any_card) & 1 == 0)
+
+
+@kernel
+def step_games(
+    games: Array,
+    legal: Array,
+    actions: Array,
+    reward: int,
+    start: int,
+    stop: int,
+    rewards: Array,
+    done: Array,
+    round_done: Array,
+    final_scores: Array,
+    winners: Array,
+    final_observation: Array,
+    observation: Array,
+    action_mask: Array,
+    seat: Array,
+) -> None:
+    """Take a legal action in each of `games[start:stop]`, restart finished ones, and observe.
+
+    The results of a game's end are cleared only in rows whose flag says that they were set.
+    """
+    for i in range(start, stop):
+        game = games[i]
+        if round_done[i]:
+            _clear(rewards[i])
+            _clear(final_scores[i])
+            _clear(winners[i])
+            if done[i]:
+                for other in range(final_observation.shape[1]):
+                    _clear(final_observation[i, other])
+            done[i] = round_done[i] = False
+        move = spell(game, actions[i])
+        if move != NO_MOVE and play_move(game, move):
+            round_done[i], done[i] = True, game.over
+            write_rewards(game, reward, rewards[i])
+            if game.over:
+                for side in range(game.sides):
+                    final_scores[i, side] = game.scores[side]
+                    winners[i, side] = win_share(game, side) > 0
+                for other in range(final_observation.shape[1]):
+                    write_observation(game, other, final_observation[i, other], action_mask[i])
+                start_game(game, draw(game.seed, NEXT_GAME_DRAW), game.dealer * 0 + NOBODY)
+            else:
+                start_next_round(game)
+        seat[i] = game.turn
+        legal[i] = legal_actions(game)
+        write_observation(game, seat[i], observation[i], action_mask[i])
+
+
+@inline
+def _clear(values: Array) -> None:
+    for i in range(len(values)):
+        values[i] = 0
+
+
+@kernel
+def start_rows(games: Array, rows: Array, seeds: Array, dealers: Array) -> None:
+    for i in range(len(rows)):
+        start_game(games[rows[i]], seeds[i], dealers[i])
+
+
+@kernel
+def legal_rows(games: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = legal_actions(games[rows[i]])
+
+
+@kernel
+def check_moves(games: Array, rows: Array, moves: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        game = games[rows[i]]
+        out[i] = is_legal(game.hands[game.turn], game.table, moves[i])
+
+
+@kernel
+def spell_rows(games: Array, rows: Array, actions: Array, moves: Array) -> None:
+    for i in range(len(rows)):
+        moves[i] = spell(games[rows[i]], actions[i])
+
+
+@kernel
+def play_rows(games: Array, rows: Array, moves: Array, round_done: Array) -> None:
+    """Make a legal move in each row, and deal the next round where one is due."""
+    for i in range(len(rows)):
+        game = games[rows[i]]
+        round_done[i] = play_move(game, moves[i])
+        if round_done[i] and not game.over:
+            start_next_round(game)
+
+
+@kernel
+def reward_game(game: State, reward: int, out: Array) -> None:
+    write_rewards(game, reward, out)
+
+
+@kernel
+def reward_rows(games: Array, rows: Array, reward: int, out: Array) -> None:
+    for i in range(len(rows)):
+        write_rewards(games[rows[i]], reward, out[i])
+
+
+@kernel
+def observe_rows(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+    for i in range(len(rows)):
+        write_observation(games[rows[i]], seats[i], out[i], masks[i])
+
+
+@kernel
+def state_rows(games: Array, out: Array) -> None:
+    for i in range(len(games)):
+        write_state(games[i], out[i])
+
+
+@kernel
+def conceal_rows(games: Array, rows: Array, views: Array) -> None:
+    for i in range(len(rows)):
+        conceal(games[rows[i]], games[rows[i]].turn + 0, views, i)

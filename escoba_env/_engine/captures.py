@@ -1,0 +1,121 @@
+"""Which table cards a card can take, and the legal moves that follow."""
+
+from .cards import NO_MOVE, card_of, make_move, take_of, up_to, value, without_lowest
+from .cards import total as total_of
+from .compiler import inline, kernel
+from .intrinsics import highest, lowest
+from .state import Array
+
+FIFTEEN = 15
+
+
+@inline
+def need_of(card: int) -> int:
+    """Return what the table cards must total for `card` to take them."""
+    return FIFTEEN - value(card)
+
+
+@inline
+def subset_totals(cards: int) -> tuple[int, int]:
+    """Return two bit sets: the totals that some subset makes, and those that several make."""
+    once, twice = 1, 0
+    while cards:
+        step = value(lowest(cards))
+        twice |= twice << step | once & once << step
+        once |= once << step
+        cards = without_lowest(cards)
+    return once, twice
+
+
+@inline
+def usable(cards: int, need: int) -> int:
+    """Return the cards that lie in some subset of `cards` that totals `need`."""
+    found, rest = 0, cards
+    while rest:
+        card = lowest(rest)
+        others, _ = subset_totals(cards ^ 1 << card)
+        found |= (others << value(card) >> need & 1) << card
+        rest = without_lowest(rest)
+    return found
+
+
+@inline
+def next_capture(table: int, need: int, take: int) -> int:
+    """Return the subset that totals `need` and follows `take` (0 for the first), or 0.
+
+    This is a depth-first walk whose stack is `take` itself, so no list limits its length.
+    """
+    need -= total_of(take)
+    later = 0 if take else table
+    while True:
+        fitting = later & up_to(need)
+        if fitting:
+            card = lowest(fitting)
+            need -= value(card)
+            if need == 0:
+                return take | 1 << card
+        elif take:
+            card = highest(take)
+            need += value(card)
+        else:
+            return 0
+        take ^= 1 << card
+        later = table & -2 << card
+
+
+@inline
+def first_move(hand: int, table: int) -> int:
+    """Return the first legal move, or NO_MOVE. A card is laid down only if it can't capture."""
+    if not hand:
+        return NO_MOVE
+    card = lowest(hand)
+    return make_move(card, next_capture(table, need_of(card), 0))
+
+
+@inline
+def next_move(hand: int, table: int, move: int) -> int:
+    """Return the legal move after `move`, or NO_MOVE."""
+    card = card_of(move)
+    if take_of(move):
+        take = next_capture(table, need_of(card), take_of(move))
+        if take:
+            return make_move(card, take)
+    return first_move(hand & -2 << card, table)
+
+
+@inline
+def is_legal(hand: int, table: int, move: int) -> bool:
+    card, take = card_of(move), take_of(move)
+    if not 0 <= card <= highest(hand) or not hand >> card & 1 or take & ~table:
+        return False
+    if take:
+        return total_of(take) == need_of(card)
+    return next_capture(table, need_of(card), 0) == 0
+
+
+@inline
+def table_after(table: int, move: int) -> int:
+    return table ^ take_of(move) if take_of(move) else table | 1 << card_of(move)
+
+
+@inline
+def table_before(table: int, move: int) -> int:
+    return table & ~(1 << card_of(move)) | take_of(move)
+
+
+@inline
+def is_escoba(table: int, take: int) -> bool:
+    return take != 0 and take == table
+
+
+@kernel
+def list_moves(hand: int, table: int, out: Array) -> int:
+    """Write the legal moves that fit in `out`, and return how many there are in all."""
+    found = 0
+    move = first_move(hand, table)
+    while move != NO_MOVE:
+        if found < len(out):
+            out[found] = move
+        found += 1
+        move = next_move(hand, table, move)
+    return found

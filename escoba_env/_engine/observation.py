@@ -1,0 +1,126 @@
+"""A game as a vector of floats. `observation_parts` and `write_observation` go in step."""
+
+from .actions import legal_actions
+from .cards import CARDS, NO_CARD, NO_MOVE, card_of, take_of
+from .compiler import inline, kernel
+from .intrinsics import write_plane
+from .scoring import PRIMES
+from .state import (
+    HAND,
+    Array,
+    State,
+    hand_size,
+    last_move,
+    seat_after,
+    side_of,
+    unseen_by,
+    wrap,
+)
+
+# Counts are divided by these, to keep the vector near the range 0 to 1 in ordinary games.
+_SCORE_UNIT = 21
+_ESCOBA_UNIT = 4
+_ROUND_UNIT = 10
+_MAX_SCORE = 2**15
+_PRIME_COUNT = len(PRIMES)
+
+
+def observation_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
+    """Return each part's length and upper bound, in order."""
+    return {
+        "hand": (CARDS, 1),
+        "table": (CARDS, 1),
+        "piles": (CARDS * sides, 1),
+        "unseen": (CARDS, 1),
+        "pending": (CARDS, 1),
+        "picks": (CARDS, 1),
+        "played": (CARDS * (players - 1), 1),
+        "last_card": (CARDS * players, 1),
+        "last_take": (CARDS * players, 1),
+        "hand_sizes": (players, 1),
+        "dealer": (players, 1),
+        "escobas": (sides, CARDS / _ESCOBA_UNIT),
+        "scores": (sides, _MAX_SCORE / _SCORE_UNIT),
+        "points_needed": (sides, _MAX_SCORE / _SCORE_UNIT),
+        "last_capturer": (sides, 1),
+        "prime": (_PRIME_COUNT, 1),
+        "cards_left": (1, 1),
+        "rounds_left": (1, _MAX_SCORE / _ROUND_UNIT),
+    }
+
+
+def state_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
+    """Return the parts of the full state: seat 0's observation, and all that it leaves out."""
+    hidden = {"other_hands": (CARDS * (players - 1), 1), "deck": (CARDS, 1), "turn": (players, 1)}
+    return observation_parts(players, sides) | hidden
+
+
+@inline
+def _plane(out: Array, at: int, cards: int) -> int:
+    write_plane(out, at, cards)
+    return at + CARDS
+
+
+@inline
+def _write_cards(game: State, seat: int, shows_picks: bool, out: Array) -> int:
+    players, sides, side = game.players, game.sides, side_of(game, seat)
+    at = _plane(out, 0, game.hands[seat])
+    at = _plane(out, at, game.table)
+    for i in range(sides):
+        at = _plane(out, at, game.piles[wrap(side + i, sides)])
+    at = _plane(out, at, unseen_by(game, seat))
+    picking = shows_picks and game.pending != NO_CARD
+    at = _plane(out, at, 1 << game.pending if picking else 0)
+    at = _plane(out, at, game.picks if picking else 0)
+    for i in range(1, players):
+        at = _plane(out, at, game.played[seat_after(game, seat, i)])
+    for i in range(players):
+        move = last_move(game, seat_after(game, seat, i))
+        _plane(out, at + CARDS * players, 0 if move == NO_MOVE else take_of(move))
+        at = _plane(out, at, 0 if move == NO_MOVE else 1 << card_of(move))
+    return at + CARDS * players
+
+
+@inline
+def _write_counts(game: State, seat: int, out: Array, at: int) -> int:
+    players, sides = game.players, game.sides
+    for i in range(players):
+        other = seat_after(game, seat, i)
+        out[at + i] = hand_size(game, other) * (1 / HAND)
+        out[at + players + i] = other == game.dealer
+    at += 2 * players
+    for i in range(sides):
+        side = wrap(side_of(game, seat) + i, sides)
+        needed = 0 if game.rounds else max(game.target - game.scores[side], 0)
+        out[at + i] = game.escobas[side] * (1 / _ESCOBA_UNIT)
+        out[at + sides + i] = game.scores[side] * (1 / _SCORE_UNIT)
+        out[at + 2 * sides + i] = needed * (1 / _SCORE_UNIT)
+        out[at + 3 * sides + i] = side == game.last_capturer
+    at += 4 * sides
+    for prime in range(_PRIME_COUNT):
+        out[at + prime] = prime == game.prime
+    at += _PRIME_COUNT
+    out[at] = (CARDS - game.dealt) * (1 / CARDS)
+    out[at + 1] = max(game.rounds - game.round, 0) * (1 / _ROUND_UNIT)
+    return at + 2
+
+
+@kernel
+def write_observation(game: State, seat: int, out: Array, mask: Array) -> None:
+    """Write what a seat sees. Only the mover gets a mask and sees a capture being picked."""
+    to_move = seat == game.turn
+    _write_counts(game, seat, out, _write_cards(game, seat, to_move, out))
+    write_plane(mask, 0, legal_actions(game) if to_move else 0)
+
+
+@kernel
+def write_state(game: State, out: Array) -> None:
+    """Write everything. `deck` has 1 for the next card to be dealt, falling by 1/40 a card."""
+    at = _write_counts(game, 0, out, _write_cards(game, 0, True, out))
+    for seat in range(1, game.players):
+        at = _plane(out, at, game.hands[seat])
+    write_plane(out, at, 0)
+    for place in range(game.dealt, CARDS):
+        out[at + game.deck[place]] = 1 - (place - game.dealt) / CARDS
+    for seat in range(game.players):
+        out[at + CARDS + seat] = seat == game.turn

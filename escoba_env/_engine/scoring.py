@@ -1,0 +1,117 @@
+"""The points of a round, the end of a match, and the rewards that follow from them."""
+
+import numpy as np
+
+from .cards import COINS, SEVEN_OF_COINS
+from .compiler import inline, kernel
+from .intrinsics import count
+from .state import AWARDS, NOBODY, Array, State, side_of
+
+PRIMES = ("ranked", "ranked-ace-low", "points", "sevens")
+REWARDS = ("win", "points")
+_SEVENS_PRIME = PRIMES.index("sevens")
+_WIN_REWARD = REWARDS.index("win")
+_AWARD_COUNT = len(AWARDS)
+CARDS_AWARD, COINS_AWARD, SEVEN_AWARD, PRIME_AWARD = range(_AWARD_COUNT)
+
+# What each value, from ace to king, adds to a prime. A rank is a power of five: it outweighs four
+# cards of lower rank, so comparing sums compares best card against best card, then the next.
+PRIME_WEIGHTS = np.array(
+    [
+        5 ** np.array([5, 1, 2, 3, 4, 6, 7, 0, 0, 0]),
+        5 ** np.array([0, 2, 3, 4, 5, 6, 7, 1, 1, 1]),
+        [16, 12, 13, 14, 15, 18, 21, 10, 10, 10],
+        [0, 0, 0, 0, 0, 0, 1, 0, 0, 0],
+    ],
+    np.int32,
+)
+_HELD = np.arange(1024)[:, None] >> np.arange(10) & 1
+_BEST_OF_SUIT = (PRIME_WEIGHTS[:, None, :] * _HELD).max(axis=2).astype(np.int32)
+
+
+@inline
+def best_of_suit(pile: int, suit: int, prime: int) -> int:
+    """Return the prime weight of a pile's best card in a suit."""
+    return _BEST_OF_SUIT[prime, pile >> 10 * suit & COINS]
+
+
+@inline
+def prime_strength(pile: int, prime: int) -> int:
+    """Return a number that is larger for a better prime, and 0 for a pile that has none."""
+    strength, complete = 0, True
+    for suit in range(4):
+        best = best_of_suit(pile, suit, prime)
+        strength += best
+        complete &= best > 0
+    return strength if complete or prime == _SEVENS_PRIME else 0
+
+
+@inline
+def claim(pile: int, award: int, prime: int) -> int:
+    """Return what a pile is compared on for one of the AWARDS."""
+    if award == CARDS_AWARD:
+        return count(pile)
+    if award == COINS_AWARD:
+        return count(pile & COINS)
+    if award == SEVEN_AWARD:
+        return count(pile & SEVEN_OF_COINS)
+    return prime_strength(pile, prime)
+
+
+@kernel
+def score_piles(game: State) -> None:
+    """Set `points` and `awards` from the piles and escobas. A tied award goes to nobody."""
+    for side in range(game.sides):
+        game.points[side] = game.escobas[side]
+    for award in range(_AWARD_COUNT):
+        winner, best = NOBODY, 0
+        for side in range(game.sides):
+            claimed = claim(game.piles[side], award, game.prime)
+            winner = side if claimed > best else NOBODY if claimed == best else winner
+            best = max(best, claimed)
+        game.awards[award] = winner
+        if winner != NOBODY:
+            game.points[winner] += 1
+
+
+@kernel
+def top_sides(game: State) -> int:
+    """Return the sides with the highest score, one bit each."""
+    best = max(game.scores[0], game.scores[1], game.scores[2], game.scores[3])
+    sides = 0
+    for side in range(game.sides):
+        sides |= (game.scores[side] == best) << side
+    return sides
+
+
+@inline
+def match_is_over(game: State) -> bool:
+    if game.rounds:
+        return game.round >= game.rounds
+    best = max(game.scores[0], game.scores[1], game.scores[2], game.scores[3])
+    return best >= game.target and count(top_sides(game)) == 1
+
+
+@inline
+def win_share(game: State, side: int) -> float:
+    """Return 1/k for each of the k winners of a finished game, and otherwise 0."""
+    winners = top_sides(game)
+    return (winners >> side & 1) / count(winners) if game.over else 0.0
+
+
+@inline
+def over_the_others(own: float, everybody: float, sides: int) -> float:
+    """Return one side's amount less the mean of the other sides', given the sum of all."""
+    return (own * sides - everybody) / (sides - 1)
+
+
+@inline
+def write_rewards(game: State, reward: int, out: Array) -> None:
+    """Write each seat's reward for the round that has just been scored."""
+    points = game.points[0] + game.points[1] + game.points[2] + game.points[3]
+    for seat in range(game.players):
+        side = side_of(game, seat)
+        if reward == _WIN_REWARD:
+            out[seat] = over_the_others(win_share(game, side), 1.0 * game.over, game.sides)
+        else:
+            out[seat] = over_the_others(1.0 * game.points[side], 1.0 * points, game.sides)

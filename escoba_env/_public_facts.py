@@ -1,0 +1,93 @@
+"""What everybody at the table knows, read from an engine row. `Game` and `View` share it."""
+
+from typing import Any
+
+from ._cards import Cards, from_bits
+from ._engine.cards import CARDS, NO_MOVE
+from ._engine.state import NOBODY, OPENING, Array, State
+from ._move import Move, decode
+from ._rules import Rules, copy_games
+
+
+class PublicFacts:
+    __slots__ = ("_row", "_rules", "_state")
+    _rules: Rules
+    _row: Array  # an array of one game
+    _state: State  # that game
+
+    def _hold(self, rules: Rules, row: Array) -> None:
+        self._rules, self._row, self._state = rules, row, row[0]
+
+    def __getstate__(self) -> Any:
+        return self._rules, self._row.tobytes()
+
+    def __setstate__(self, state: Any) -> None:
+        self._hold(state[0], copy_games(state[1]))
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def turn(self) -> int:
+        """The seat to move."""
+        return int(self._state["turn"])
+
+    @property
+    def dealer(self) -> int:
+        return int(self._state["dealer"])
+
+    @property
+    def table(self) -> Cards:
+        return from_bits(self._state["table"])
+
+    @property
+    def piles(self) -> tuple[Cards, ...]:
+        """The cards captured this round, by side."""
+        return tuple(map(from_bits, self._by_side("piles")))
+
+    @property
+    def escobas(self) -> tuple[int, ...]:
+        """The escobas made this round, by side."""
+        return self._by_side("escobas")
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """The points of finished rounds, by side."""
+        return self._by_side("scores")
+
+    @property
+    def last_capturer(self) -> int | None:
+        """The side that would get the leftovers, or None before any capture."""
+        side = int(self._state["last_capturer"])
+        return None if side == NOBODY else side
+
+    @property
+    def cards_left(self) -> int:
+        """How many cards are still to be dealt this round."""
+        return CARDS - int(self._state["dealt"])
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        """How many cards each seat holds."""
+        players, turn = self._rules.players, self.turn
+        held = int(self._state["dealt"]) - OPENING - int(self._state["plays"])
+        return tuple(len(range((seat - turn) % players, held, players)) for seat in range(players))
+
+    @property
+    def moves(self) -> tuple[tuple[int, Move], ...]:
+        """This round's (seat, move) pairs in order. A set position has none from before it."""
+        codes = self._state["moves"][: self._state["plays"]].tolist()
+        leader, players = self.dealer + 1, self._rules.players
+        return tuple(
+            ((leader + play) % players, decode(code))
+            for play, code in enumerate(codes)
+            if code != NO_MOVE
+        )
+
+    @property
+    def over(self) -> bool:
+        return bool(self._state["over"])
+
+    def _by_side(self, field: str) -> tuple[int, ...]:
+        return tuple(self._state[field].tolist()[: self._rules.sides])
