@@ -1,0 +1,1 @@
+"""The parts of `escoba_env.records`."""

@@ -1,0 +1,214 @@
+"""One recorded game, and its line of JSON."""
+
+import dataclasses
+import functools
+import json
+import reprlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .._cards import Cards, card_name
+from .._checks import check_int
+from .._engine.cards import CARDS
+from .._engine.state import PLAYS
+from .._game import Game
+from .._move import Move
+from .._rules import Rules
+
+FORMAT, VERSION = "escoba-record", 1
+MAX_LINE = 1 << 21  # characters; a game of 1,000 rounds takes a fifth of this
+
+_CARD_NAMES = [card_name(card) for card in range(CARDS)]
+_CARD_OF = {name: card for card, name in enumerate(_CARD_NAMES)}
+_RULES = [field.name for field in dataclasses.fields(Rules)]
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
+_parse_move = functools.lru_cache(maxsize=1 << 15)(Move.parse)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a game broke off: the agent in `seat` raised, played illegally or ran out of time."""
+
+    seat: int
+    error: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game from its first deal, finished or not. It replays without a seed."""
+
+    rules: Rules
+    agents: tuple[str, ...]
+    """A name for each seat."""
+    dealer: int
+    """Who dealt the first round."""
+    decks: tuple[Cards, ...]
+    """The order of the cards in each round that was dealt."""
+    moves: tuple[Move, ...]
+    """Every move in order, 36 a round."""
+    scores: tuple[int, ...]
+    """The points of finished rounds, by side."""
+    winners: tuple[int, ...]
+    """The winning sides: none unless the game was played to its end."""
+    fault: Fault | None = None
+
+    @classmethod
+    def from_game(cls, game: Game, agents: Iterable[str]) -> "Record":
+        """Record a game as far as it has gone. `agents` has a name for each seat."""
+        if not isinstance(game, Game):
+            raise TypeError(f"a record is made from a Game, not {type(game).__name__}")
+        decks = [finished.deck for finished in game.rounds]
+        moves = [move for finished in game.rounds for move in finished.moves]
+        if not game.over:
+            decks.append(tuple(game._state["deck"].tolist()))
+            moves += [move for _, move in game.moves]
+        if len(game.rounds) != game._state["round"] or any(len(set(d)) < CARDS for d in decks):
+            raise ValueError("only a game that was played from its first deal can be recorded")
+        dealer = game.rounds[0].dealer if game.rounds else game.dealer
+        names = _check_names(agents, game.rules)
+        record = cls(
+            game.rules, names, dealer, tuple(decks), tuple(moves), game.scores, game.winners
+        )
+        if record.game().scores != game.scores:
+            raise ValueError("only a game that began with no points can be recorded")
+        return record
+
+    @classmethod
+    def from_json(cls, text: str) -> "Record":
+        """Read one line, checking every move and the result. Raises ValueError if any is wrong."""
+        if not isinstance(text, str):
+            raise TypeError(f"a record to read must be text, not {type(text).__name__}")
+        try:
+            return _read(_load(text))
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+
+    def to_json(self) -> str:
+        """Return the record as one line of ASCII."""
+        name = _CARD_NAMES.__getitem__
+        fields: dict[str, Any] = {
+            "format": FORMAT,
+            "version": VERSION,
+            "rules": vars(self.rules),
+            "agents": self.agents,
+            "dealer": self.dealer,
+            "decks": [" ".join(map(name, deck)) for deck in self.decks],
+            "moves": ["+".join(map(name, (move.card, *move.take))) for move in self.moves],
+            "result": {"scores": self.scores, "winners": self.winners},
+        }
+        if self.fault:
+            fields["fault"] = vars(self.fault)
+        return json.dumps(fields, separators=(",", ":"))
+
+    def replay(self) -> Iterator[tuple[Game, Move]]:
+        """Yield each move with the position before it, which is the caller's to keep or change."""
+        game = self._start()
+        for move in self.moves:
+            yield game.copy(), move
+            game.play(move)
+
+    def game(self) -> Game:
+        """Return the last position."""
+        game = self._start()
+        for move in self.moves:
+            game.play(move)
+        return game
+
+    def _start(self) -> Game:
+        return Game(self.rules, seed=0, dealer=self.dealer, decks=self.decks)
+
+
+def _check_names(agents: Iterable[str], rules: Rules) -> tuple[str, ...]:
+    names = tuple(agents) if isinstance(agents, Iterable) and not isinstance(agents, str) else ()
+    if len(names) != rules.players or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"agents must be a list of {rules.players} names, one for each seat")
+    return names
+
+
+def _load(text: str) -> dict[str, Any]:
+    if len(text) > MAX_LINE:
+        raise ValueError(f"a record is at most {MAX_LINE:,} characters long")
+    text = text.lstrip("\ufeff").strip()
+    try:
+        fields = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"the record is cut off or isn't JSON{_place(text, error.pos)}") from None
+    except (RecursionError, ValueError):
+        raise ValueError("not an Escoba record") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise ValueError(f'not an Escoba record: it lacks "format": "{FORMAT}"')
+    if _field(fields, "version", int) != VERSION:
+        version = reprlib.repr(fields["version"])
+        raise ValueError(f"the record has version {version}; this escoba-env reads {VERSION}")
+    return fields
+
+
+def _place(text: str, position: int) -> str:
+    """Say where broken JSON goes wrong: by the move, if that is among the moves."""
+    _, found, moves = text[:position].rpartition('"moves":')
+    move = f"move {moves.count(',') + 1}, " if found and "]" not in moves else ""
+    return f" ({move}column {position + 1})"
+
+
+def _field(fields: dict[str, Any], name: str, kind: type, of: type | None = None) -> Any:
+    if name not in fields:
+        raise ValueError(f'the record has no "{name}"')
+    value = fields[name]
+    if type(value) is not kind:
+        raise ValueError(f'"{name}" must be {_KINDS[kind]}, not {reprlib.repr(value)}')
+    for number, item in enumerate(value if of else (), 1):
+        if of and type(item) is not of:
+            raise ValueError(f'item {number} of "{name}" must be {_KINDS[of]}')
+    return value
+
+
+def _read_deck(text: str) -> Cards | str:
+    """Take the short way with a deck as we write it, and leave any other text to `Game`."""
+    try:
+        return tuple(map(_CARD_OF.__getitem__, text.split()))
+    except KeyError:
+        return text
+
+
+def _read(fields: dict[str, Any]) -> Record:
+    options = _field(fields, "rules", dict)
+    if set(options) != set(_RULES):
+        raise ValueError(f'"rules" must have just {", ".join(_RULES)}')
+    rules = Rules(**options)
+    agents = _check_names(_field(fields, "agents", list), rules)
+    dealer, decks = _field(fields, "dealer", int), _field(fields, "decks", list, str)
+    game = Game(rules, seed=0, dealer=dealer, decks=map(_read_deck, decks))
+    moves = []
+    for index, text in enumerate(_field(fields, "moves", list, str)):
+        try:
+            if index >= PLAYS * len(decks) and not game.over:
+                raise ValueError("the record has no deck for this round")
+            moves.append(_parse_move(text))
+            game.play(moves[-1])
+        except ValueError as error:
+            raise ValueError(f"move {index + 1} (round {index // PLAYS + 1}): {error}") from None
+    _check_result(_field(fields, "result", dict), game, len(moves))
+    if len(decks) != (dealt := len(game.rounds) + (not game.over)):
+        raise ValueError(f"the record has {len(decks)} decks for {dealt} rounds")
+    fault = None if fields.get("fault") is None else _read_fault(fields, game)
+    return Record(
+        rules, agents, dealer, game._decks, tuple(moves), game.scores, game.winners, fault
+    )
+
+
+def _check_result(result: dict[str, Any], game: Game, moves: int) -> None:
+    if _field(result, "winners", list, int) and not game.over:
+        raise ValueError(f"the record names a winner, but its moves end early, after move {moves}")
+    for name, found in (("scores", list(game.scores)), ("winners", list(game.winners))):
+        if _field(result, name, list, int) != found:
+            stated = reprlib.repr(result[name])
+            raise ValueError(f"after move {moves} the {name} are {found}, not {stated} as recorded")
+
+
+def _read_fault(fields: dict[str, Any], game: Game) -> Fault:
+    fault = _field(fields, "fault", dict)
+    seat = check_int("the fault's seat", _field(fault, "seat", int), 0, game.rules.players - 1)
+    if game.over or seat != game.turn:
+        raise ValueError(f"the record has a fault of seat {seat}, which isn't to move")
+    return Fault(seat, _field(fault, "error", str))
