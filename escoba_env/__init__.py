@@ -1,5 +1,6 @@
 """Escoba, the Spanish card game of fifteens, as a reinforcement-learning environment."""
 
+from . import _registration, escoba_v0
 from ._batch import BatchEnv, Step
 from ._cards import card_name, parse_cards
 from ._game import Game, Round, View
@@ -19,8 +20,11 @@ __all__ = [
     "View",
     "captures",
     "card_name",
+    "escoba_v0",
     "observation_slices",
     "parse_cards",
     "score_round",
     "state_slices",
 ]
+
+_registration.register()

@@ -1,6 +1,7 @@
 """The PettingZoo turn-based environment."""
 
-from collections.abc import Iterator
+import reprlib
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,20 +9,24 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from ._batch import ILLEGAL_MODES
-from ._cards import card_name, card_names, from_bits
 from ._checks import check_choice, check_int, check_seed
-from ._engine.actions import ILLEGAL, try_action
+from ._engine.actions import ILLEGAL
 from ._engine.batch import reward_game
-from ._engine.cards import CARDS, NO_CARD, NO_MOVE
+from ._engine.cards import CARDS
 from ._engine.observation import write_state
-from ._engine.play import try_move
+from ._engine.play import NEXT_GAME_DRAW
 from ._engine.scoring import REWARDS
-from ._engine.state import PLAYS, Array
-from ._game import Game, action_refusal, observe, offered_actions
+from ._engine.state import Array
+from ._game import Game, action_refusal, offered_actions
 from ._layout import observation_size, observation_space, state_size, state_space
+from ._one_row import PICKING, ROUND_OVER, observe_row, take_action
+from ._rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
+from ._rows import draws
 from ._rules import Rules
 
-RENDER_MODES = ("ansi", "human")
+NO_GAME = "no game is under way: call reset()"
+_CARD_TYPES = (int, np.int64)  # what callers nearly always send, so it skips the full check
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class EscobaEnv(AECEnv):
@@ -35,7 +40,7 @@ class EscobaEnv(AECEnv):
         "name": "escoba_v0",
         "render_modes": list(RENDER_MODES),
         "is_parallelizable": False,
-        "render_fps": 1,
+        "render_fps": RENDER_FPS,
     }
 
     def __init__(
@@ -56,9 +61,7 @@ class EscobaEnv(AECEnv):
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
-        if render_mode is not None:
-            check_choice("render_mode", render_mode, RENDER_MODES)
-        self.render_mode = render_mode
+        self.render_mode = check_render_mode(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
         self.observation_spaces = {name: observation_space(rules) for name in self.possible_agents}
         self.action_spaces = {name: spaces.Discrete(CARDS) for name in self.possible_agents}
@@ -67,13 +70,13 @@ class EscobaEnv(AECEnv):
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
         self._size = observation_size(rules)
         self._game: Game | None = None
-        self._rng = np.random.default_rng()
+        self._next_seed = check_seed(None)
 
     @property
     def game(self) -> Game:
         """The game under way, to look at. Move through `step`, or on a `copy()`."""
         if self._game is None:
-            raise RuntimeError("call reset() first")
+            raise RuntimeError(NO_GAME)
         return self._game
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -84,11 +87,12 @@ class EscobaEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start the game that `Game(rules, seed)` would. `options` may set "dealer" and "decks"."""
-        options = options or {}
-        game_seed = int(self._rng.integers(1 << 63)) if seed is None else check_seed(seed)
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, not {reprlib.repr(options)}")
+        game_seed = self._next_seed if seed is None else check_seed(seed)
         self._game = Game(self.rules, game_seed, options.get("dealer"), options.get("decks"))
-        if seed is not None:
-            self._rng = np.random.default_rng(game_seed)
+        self._next_seed = int(draws(game_seed, NEXT_GAME_DRAW, 1)[0])
         self._game_seed, self._plays, self._replaced = game_seed, 0, 0
         self.agents = self.possible_agents[:]
         self.agent_selection = self.agents[self._game.turn]
@@ -104,7 +108,21 @@ class EscobaEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             raise ValueError(f"no agent is called {agent!r}: they are {self.possible_agents}")
-        return observe(self.game._state, self._seats[agent], self._size)
+        observation, mask = np.empty(self._size, _FLOAT), np.empty(CARDS, _BYTE)
+        observe_row(self.game._row, self._seats[agent], observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise RuntimeError(NO_GAME)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def state(self) -> Array:
         out = np.empty(state_size(self.rules), np.float32)
@@ -122,27 +140,24 @@ class EscobaEnv(AECEnv):
         if self._ended:
             self._leave(action)
             return
-        state, agent = game._state, self.agent_selection
-        if type(action) is not int or not 0 <= action < CARDS:
+        if type(action) not in _CARD_TYPES or not 0 <= action < CARDS:
             action = check_int("an action", action, 0, CARDS - 1)
-        move = try_action(state, action)
-        if move == ILLEGAL and not self._replaces:
-            raise action_refusal(state, action)
+        agent, outcome = self.agent_selection, take_action(game._row, int(action))
         if self._replaces:
-            self.infos = self.infos | {agent: {"illegal": move == ILLEGAL}}
-            if move == ILLEGAL:
-                move = try_action(state, self._random_action())
+            self.infos = self.infos | {agent: {"illegal": outcome == ILLEGAL}}
+            if outcome == ILLEGAL:
+                outcome = take_action(game._row, self._random_action())
+        elif outcome == ILLEGAL:
+            raise action_refusal(game._state, int(action))
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
             self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
-        if move != NO_MOVE:
-            try_move(state, move)
+        if outcome != PICKING:
+            seat = self._end_round() if outcome == ROUND_OVER else outcome
+            self.agent_selection = self.possible_agents[seat]
             self._plays += 1
-            if self._plays % PLAYS == 0:
-                self._end_round()
             if self.max_cycles and self._plays >= self.max_cycles * len(self.agents):
                 self.truncations, self._ended = dict.fromkeys(self.agents, not game.over), True
-            self.agent_selection = self.possible_agents[state["turn"]]
         if self.render_mode == "human":
             self.render()
 
@@ -152,7 +167,8 @@ class EscobaEnv(AECEnv):
         rng = np.random.default_rng([self._game_seed, self._replaced])
         return int(rng.choice(offered_actions(self.game._state)))
 
-    def _end_round(self) -> None:
+    def _end_round(self) -> int:
+        """Hand out the rewards, deal on if the game does, and return the seat to move."""
         rewards = np.empty(self.rules.players, np.float32)
         reward_game(self.game._state, self._reward, rewards)
         self.rewards, self._rewarded = dict(zip(self.agents, rewards.tolist(), strict=True)), True
@@ -160,27 +176,18 @@ class EscobaEnv(AECEnv):
         self.game._close_round()
         if self.game.over:
             self.terminations, self._ended = dict.fromkeys(self.agents, True), True
+        return self.game.turn
 
     def _leave(self, action: Any) -> None:
         """Let each agent collect its last reward and go, as PettingZoo's protocol has it."""
         if not self.agents:
-            raise RuntimeError("the game is over: call reset()")
+            raise RuntimeError(NO_GAME)
         if action is not None:
             raise ValueError("the game is over: the only valid action is None")
         self._was_dead_step(None)
 
-    def render(self) -> str | None:
-        """Show the table with every hand: "ansi" returns text, and "human" prints it."""
-        if self.render_mode is None:
-            return None
-        text, state = str(self.game), self.game._state
-        if state["pending"] != NO_CARD:
-            picks = card_names(from_bits(state["picks"])) or "nothing yet"
-            text += f"\nchoosing a capture for {card_name(int(state['pending']))}: picked {picks}"
-        if self.render_mode == "human":
-            print(text, end="\n\n")
-            return None
-        return text
+    def render(self) -> str | Array | None:
+        return render_game(self.game, self.render_mode)
 
     def close(self) -> None:
         """Do nothing: the environment holds no window or file."""

@@ -1,7 +1,9 @@
-"""Escoba for PettingZoo."""
+"""Escoba for PettingZoo: `env` and `raw_env` take turns, and `parallel_env` steps all seats."""
 
 from ._aec import EscobaEnv
+from ._parallel import EscobaParallelEnv
 
-__all__ = ["env", "raw_env"]
+__all__ = ["env", "parallel_env", "raw_env"]
 
 env = raw_env = EscobaEnv
+parallel_env = EscobaParallelEnv
