@@ -88,7 +88,11 @@ class EscobaParallelEnv(ParallelEnv):
             active = bool(mask.any())
             if not active:
                 mask[IDLE_ACTION] = 1
-            infos[name] = {"active": active, "illegal": name == replaced, "action_mask": mask.copy()}
+            infos[name] = {
+                "active": active,
+                "illegal": name == replaced,
+                "action_mask": mask.copy(),
+            }
         return observations, infos
 
     def state(self) -> Array:

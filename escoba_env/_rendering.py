@@ -22,11 +22,17 @@ def render_game(game: Game, mode: str | None) -> str | Array | None:
         from ._drawing.picture import draw_table  # few runs draw, and Pillow is slow to import
 
         return draw_table(game)
-    text, state = str(game), game._state
-    if state["pending"] != NO_CARD:
-        picks = card_names(from_bits(state["picks"])) or "nothing yet"
-        text += f"\nchoosing a capture for {card_name(int(state['pending']))}: picked {picks}"
+    text = str(game) + describe_picks(game)
     if mode == "human":
         print(text, end="\n\n")
         return None
     return text
+
+
+def describe_picks(game: Game) -> str:
+    """Return a further line about a capture that is being picked, or nothing."""
+    pending = int(game._state["pending"])
+    if pending == NO_CARD:
+        return ""
+    picks = card_names(from_bits(game._state["picks"])) or "nothing yet"
+    return f"\nchoosing a capture for {card_name(pending)}: picked {picks}"

@@ -1,0 +1,1 @@
+"""One seat against bots, for Gymnasium and Stable-Baselines3."""

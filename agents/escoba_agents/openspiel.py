@@ -1,0 +1,60 @@
+"""OpenSpiel's information-set Monte Carlo tree search, as an agent."""
+
+from typing import Any
+
+import numpy as np
+
+from escoba_env import Move, Rules, View
+from escoba_env._checks import check_int
+from escoba_env._engine.actions import try_action
+from escoba_env._engine.cards import NO_MOVE
+from escoba_env._extras import importing
+from escoba_env._move import decode
+from escoba_env._rules import copy_games
+
+with importing("open_spiel", extra="openspiel"):
+    import pyspiel
+    from open_spiel.python.algorithms.ismcts import ISMCTSBot
+    from open_spiel.python.algorithms.mcts import RandomRolloutEvaluator
+
+from escoba_env.openspiel import EscobaState  # and that registers the game
+
+__all__ = ["ISMCTSAgent"]
+
+_EXPLORATION = 4.0  # UCT's constant, in points: a round's margin has a deviation of about 3.3
+_MAX_SIMULATIONS = 1_000_000
+
+
+class ISMCTSAgent:
+    """OpenSpiel's Python ISMCTS bot with random play-outs, playing for the round's points."""
+
+    def __init__(self, simulations: int = 100) -> None:
+        # The first simulation only makes the root, and tries no action.
+        self._simulations = check_int("simulations", simulations, 2, _MAX_SIMULATIONS)
+        self._rng = np.random.default_rng()
+
+    def reset(self, seat: int, rules: Rules, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, view: View) -> Move:
+        view._check_to_move()
+        rules = view.rules
+        table = {"players": rules.players, "teams": rules.teams, "prime": rules.prime}
+        game = pyspiel.load_game("python_escoba", table | {"rounds": 1, "reward": "points"})
+        actions: list[int] = []
+
+        def possible_world(*_: Any) -> EscobaState:
+            state = EscobaState._finishing_round(game, view.sample(self._rng))
+            for action in actions:
+                state.apply_action(action)
+            return state
+
+        random = np.random.RandomState(self._rng.integers(1 << 32))
+        evaluator = RandomRolloutEvaluator(random_state=random)
+        bot = ISMCTSBot(game, evaluator, _EXPLORATION, self._simulations, random_state=random)
+        bot.set_resampler(possible_world)
+        state, move = copy_games(view._row)[0], NO_MOVE
+        while move == NO_MOVE:
+            actions.append(int(bot.step(possible_world())))
+            move = try_action(state, actions[-1])
+        return decode(move)

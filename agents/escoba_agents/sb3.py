@@ -1,0 +1,147 @@
+"""Escoba for Stable-Baselines3: a native `VecEnv`, and `MaskablePPO` models as agents."""
+
+import os
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from escoba_env._checks import check_seed
+from escoba_env._engine.state import Array
+from escoba_env._extras import importing
+from escoba_env._rows import draws
+
+from ._gym.tables import Observation, Tables, one_of, split_info
+
+with importing("sb3-contrib", extra="sb3"):
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.vec_env import VecEnv
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
+
+__all__ = ["EscobaVecEnv", "MaskablePPOAgent"]
+
+
+class EscobaVecEnv(VecEnv):
+    """`num_envs` games of `Escoba-v0`, with its options, except that `flat` is the default."""
+
+    def __init__(self, num_envs: int, *, flat: bool = True, **options: Any) -> None:
+        self._tables = tables = Tables(num_envs, flat=flat, **options)
+        self.rules, self.render_mode = tables.rules, tables.render_mode
+        self._actions: Any = None
+        super().__init__(len(tables.all), tables.observation_space, tables.action_space)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Play this agent, or one of this list, in episodes that begin from now on."""
+        self._tables.opponents.replace(opponent)
+
+    def action_masks(self) -> Array:
+        """Return bool [num_envs, 40]: the legal actions."""
+        return self._tables.action_masks()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next `reset`, with games that are unrelated to those of nearby seeds."""
+        self._seeds = draws(check_seed(seed), 0, self.num_envs).tolist()
+        return self._seeds
+
+    def reset(self) -> Observation:
+        tables = self._tables
+        if self._seeds[0] is not None:
+            tables.seed(tables.all, self._seeds)
+            self._reset_seeds()
+        tables.start(tables.all)
+        observations = tables.observe(tables.all)
+        self.reset_infos = split_info(tables.info())
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Observation, Array, Array, list[dict[str, Any]]]:
+        tables = self._tables
+        rewards, replaced = tables.step(self._actions)
+        observations, done = tables.observe(tables.all), tables.over
+        infos = split_info(tables.info(replaced) | {"TimeLimit.truncated": np.zeros_like(done)})
+        if done.any():
+            last, finished = observations, np.flatnonzero(done)
+            tables.start(finished)
+            observations = tables.observe(tables.all)
+            fresh = split_info({key: values[finished] for key, values in tables.info().items()})
+            for row, info in zip(finished.tolist(), fresh, strict=True):
+                infos[row]["terminal_observation"], self.reset_infos[row] = one_of(last, row), info
+        return observations, rewards.astype(np.float32), done, infos
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(self._rows(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"can't set {attr_name!r}: options are fixed, but see set_opponent")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """Call "action_masks", "render" or "set_opponent", as if each game had its own env."""
+        rows = self._rows(indices)
+        if method_name == "action_masks":
+            return list(self.action_masks()[rows])
+        if method_name == "render":
+            return list(map(self._tables.render, rows))
+        if method_name != "set_opponent":
+            raise AttributeError(f"the games have no method {method_name!r}")
+        if len(set(rows)) < self.num_envs:
+            raise ValueError("set_opponent applies to all games: give it a list to mix opponents")
+        self.set_opponent(*args, **kwargs)
+        return [None] * len(rows)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(self._rows(indices))
+
+    def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            return [None] * self.num_envs
+        return self.env_method("render")
+
+    def close(self) -> None:
+        """Do nothing: the environment holds no process or file."""
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        return list(self._get_indices(indices))
+
+
+class MaskablePPOAgent:
+    """The model that `MaskablePPO.save` wrote to `path`, taking its most likely legal action.
+
+    Stable-Baselines3's files hold pickles, so loading one can run code. Load only files you trust.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"path must name a file, not {path!r}")
+        file = Path(path).expanduser()
+        file = next((f for f in (file, Path(f"{file}.zip")) if f.is_file()), file)
+        if not file.is_file():
+            raise FileNotFoundError(f"there is no model file {path}")
+        if not zipfile.is_zipfile(file):
+            raise ValueError(f"{path} isn't a model saved by MaskablePPO: it is no zip file")
+        try:
+            # With its saved seed, loading would reseed torch and numpy under a running trainer.
+            model = MaskablePPO.load(file, device="cpu", custom_objects={"seed": None})
+        except Exception as error:
+            raise ValueError(f"{path} isn't a model saved by MaskablePPO: {error}") from error
+        self._policy, space = model.policy, model.observation_space
+        self._flat = not isinstance(space, spaces.Dict)
+        self._shape = (space.get("observation", space) if not self._flat else space).shape
+
+    def act_batch(self, observation: Array, action_mask: Array, slot: Array, first: Array) -> Array:
+        if observation.shape[1:] != self._shape:
+            raise ValueError(
+                f"the model takes observations of shape {self._shape}, but this table's are "
+                f"{observation.shape[1:]}: use the players and teams that it was trained with"
+            )
+        whole = {"observation": observation, "action_mask": action_mask}
+        actions, _ = self._policy.predict(
+            observation if self._flat else whole, deterministic=True, action_masks=action_mask
+        )
+        return actions

@@ -1,0 +1,54 @@
+"""A seat's observation and information state, as OpenSpiel's strings and tensors."""
+
+import numpy as np
+
+from .._checks import check_int
+from .._engine.cards import CARDS
+from .._engine.state import PLAYS
+from .._layout import observation_size, observation_slices
+from .._one_row import observe_row
+from .._rendering import describe_picks
+from .._rules import Rules
+from .state import EscobaState
+
+
+class EscobaObserver:
+    """The tensor is the environments' observation, and is all zero while chance deals.
+
+    With perfect recall it also tells when in this round each card was played and taken. That gives
+    the whole round, and only the scores of earlier ones; the string forgets nothing.
+    """
+
+    def __init__(self, rules: Rules, perfect_recall: bool) -> None:
+        self._recalls = perfect_recall
+        self._size = size = observation_size(rules)
+        self._mask = np.empty(CARDS, np.int8)
+        self.tensor = np.zeros(size + 2 * CARDS * perfect_recall, np.float32)
+        self.dict = {name: self.tensor[part] for name, part in observation_slices(rules).items()}
+        if perfect_recall:
+            self.dict["played_at"], self.dict["taken_at"] = self.tensor[size:].reshape(2, CARDS)
+
+    def set_from(self, state: EscobaState, player: int) -> None:
+        self._check(state, player)
+        self.tensor.fill(0)
+        if state.is_chance_node():
+            return
+        observe_row(state._game._row, player, self.tensor[: self._size], self._mask)
+        if self._recalls:
+            for play, (_, move) in enumerate(state._game.moves, start=1):
+                self.dict["played_at"][move.card] = play / PLAYS
+                self.dict["taken_at"][list(move.take)] = play / PLAYS
+
+    def string_from(self, state: EscobaState, player: int) -> str:
+        self._check(state, player)
+        if self._recalls:
+            return state._logs[player]
+        if state.is_chance_node():
+            return "dealing"
+        return str(state._game.view(player)) + describe_picks(state._game)
+
+    def _check(self, state: EscobaState, player: int) -> None:
+        rules = state._game.rules
+        check_int("player", player, 0, rules.players - 1)
+        if observation_size(rules) != self._size:
+            raise ValueError("the state is of another table than this observer")

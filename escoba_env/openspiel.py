@@ -1,0 +1,85 @@
+"""Importing this registers Escoba with OpenSpiel: `pyspiel.load_game("python_escoba")`.
+
+The parameters are those of `Rules`, with `rounds=0` for a match to the target, and `reward`.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+from ._checks import check_choice
+from ._engine.cards import CARDS
+from ._engine.scoring import REWARDS
+from ._engine.state import AWARDS, MAX_SEATS, PLAYS
+from ._extras import importing
+from ._rules import Rules
+from ._score import MAX_ESCOBAS
+
+with importing("open_spiel", extra="openspiel"):
+    import pyspiel
+
+from ._openspiel.observer import EscobaObserver
+from ._openspiel.state import EscobaState
+
+__all__ = ["EscobaState"]
+
+_DEFAULTS = asdict(Rules()) | {"rounds": 0, "reward": "win"}
+# OpenSpiel wants bounds, but a match goes on while its lead is shared. They allow this many ties.
+_TIED_ROUNDS = 100
+
+_GAME_TYPE = pyspiel.GameType(
+    short_name="python_escoba",
+    long_name="Python Escoba",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_SEATS,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=True,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_DEFAULTS,
+)
+
+
+class _EscobaGame(pyspiel.Game):
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        params = _DEFAULTS | (params or {})
+        options = params | {"rounds": params["rounds"] or None}
+        reward = check_choice("reward", options.pop("reward"), REWARDS)
+        rules = Rules(**options)
+        rounds = rules.rounds or rules.sides * rules.target + _TIED_ROUNDS
+        most = 1 if params["reward"] == "win" else rounds * (MAX_ESCOBAS + len(AWARDS))
+        info = pyspiel.GameInfo(
+            num_distinct_actions=CARDS,
+            max_chance_outcomes=CARDS,
+            num_players=rules.players,
+            min_utility=-most,
+            max_utility=most,
+            utility_sum=0.0,
+            max_game_length=rounds * (PLAYS + CARDS),  # no card is picked twice
+        )
+        super().__init__(_GAME_TYPE, info, params)
+        self._rules, self._reward = rules, reward
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rebuild through the constructor, which OpenSpiel's own pickling skips."""
+        return _EscobaGame, (self.get_parameters(),)
+
+    def new_initial_state(self) -> EscobaState:
+        return EscobaState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return 1 + self.max_game_length() // (PLAYS + CARDS) * CARDS
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> EscobaObserver:
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        one_seat = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or not one_seat:
+            raise ValueError("an observer sees the public cards and one hand, with no parameters")
+        return EscobaObserver(self._rules, kind.perfect_recall)
+
+
+pyspiel.register_game(_GAME_TYPE, _EscobaGame)
