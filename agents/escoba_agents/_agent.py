@@ -1,6 +1,6 @@
 """What an agent is, and the one code path of the built-in ones."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,6 +20,9 @@ class Agent(Protocol):
 
 class AgentError(RuntimeError):
     """An agent raised an error, made an illegal move or ran out of time."""
+
+    result: Any = None
+    """From a match: the MatchResult of the deals before the fault, if there were any."""
 
 
 class BuiltInAgent:

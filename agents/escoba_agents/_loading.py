@@ -1,13 +1,16 @@
 """From a spec or an object to agents that can be built again and again."""
 
 import copy
+import dataclasses
 import hashlib
 import importlib
 import inspect
 import os
 import re
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -15,9 +18,10 @@ from typing import Any
 
 from escoba_env._checks import check_seed, suggest
 
-from ._agent import Agent, BuiltInAgent
+from ._agent import Agent, AgentError, BuiltInAgent
 from ._policies import PolicyAgent
 from ._specs import parse_spec
+from ._text import printable
 
 # Each is imported only when asked for.
 BUILT_IN = {
@@ -30,6 +34,19 @@ BUILT_IN = {
 }
 _TRAINED = "escoba_agents._network.agent:TrainedAgent"
 _MODULE_AND_NAME = re.compile(r"(.+):([^\W\d]\w*)", re.DOTALL)
+_LONGEST_ERROR = 500
+
+
+class UnusableAgent(AgentError, ImportError):
+    """A user's own code raised while it was being imported or built."""
+
+
+def summarise(error: BaseException) -> str:
+    """Put any error on one line."""
+    line = " ".join(traceback.format_exception_only(error)[0].split())
+    if isinstance(error, SyntaxError):
+        line = f"{type(error).__name__}: {error}"
+    return printable(line[:_LONGEST_ERROR])
 
 
 @dataclass(frozen=True)
@@ -39,6 +56,24 @@ class Entrant:
     name: str
     source: Any  # "module:name", "/path/file.py:name", or the user's class, function or instance
     options: dict[str, Any] = field(default_factory=dict)
+    spec: str | None = None  # the text that it came from
+
+    @property
+    def built_in(self) -> bool:
+        """Whether this is one of our agents, trained ones included. Runs no user's code."""
+        source = self.source
+        if isinstance(source, str):
+            return source == _TRAINED or source in BUILT_IN.values()
+        return issubclass(source if inspect.isclass(source) else type(source), BuiltInAgent)
+
+    def first(self, build: Callable[[], Any]) -> Any:
+        """Call `build` for the first time, and name the entrant if the user's code fails."""
+        if self.built_in:
+            return build()
+        try:
+            return build()
+        except (Exception, SystemExit) as error:
+            raise UnusableAgent(f"can't build {self.name}: {summarise(error)}") from error
 
     def builder(self) -> Callable[[], Any]:
         """Return a function that builds a new agent or policy, sharing no state with the last."""
@@ -57,8 +92,16 @@ def enter(agent: Any) -> Entrant:
         return agent
     if isinstance(agent, os.PathLike):
         return _enter_weights(str(agent), Path(agent), {})
-    if not isinstance(agent, str):
-        return Entrant(getattr(agent, "__name__", type(agent).__name__), agent)
+    if isinstance(agent, PolicyAgent):
+        return Entrant(agent.name, agent.policy)
+    if isinstance(agent, str):
+        return dataclasses.replace(_enter_spec(agent), spec=agent)
+    named = agent if hasattr(agent, "__name__") else type(agent)
+    place = f"{getattr(named, '__module__', '')}:{named.__name__}"
+    return Entrant(next((k for k, v in BUILT_IN.items() if v == place), named.__name__), agent)
+
+
+def _enter_spec(agent: str) -> Entrant:
     spec = parse_spec(agent)
     if spec.source.lower() in BUILT_IN:
         return Entrant(spec.name, BUILT_IN[spec.source.lower()], spec.options)
@@ -94,7 +137,9 @@ def resolve(source: str) -> Any:
         is_file = place.lower().endswith(".py")
         module = _import_file(Path(place)) if is_file else importlib.import_module(place)
     except (Exception, SystemExit) as error:
-        raise ImportError(f"can't load {place}: {type(error).__name__}: {error}") from error
+        if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
+            raise ImportError(f"there is no module {place}") from None
+        raise UnusableAgent(f"can't load {place}: {summarise(error)}") from error
     if not hasattr(module, name):
         raise ImportError(f"{place} has no {name!r}{suggest(name, vars(module))}")
     return getattr(module, name)
@@ -108,11 +153,35 @@ def _import_file(file: Path) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(file)
         try:
-            exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+            with _own_neighbours(file.parent):
+                exec(compile(text, file, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+@contextmanager
+def _own_neighbours(folder: Path) -> Iterator[None]:
+    """Let a file import those beside it, then forget them: another bot may use the same names."""
+    known = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        new = set(sys.modules) - known
+        neighbours = {name for name in new if _lies_in(folder, name)}
+        for name in new:
+            if name.partition(".")[0] in neighbours:
+                del sys.modules[name]
+        sys.path.remove(str(folder))
+
+
+def _lies_in(folder: Path, name: str) -> bool:
+    found = getattr(sys.modules[name], "__spec__", None)
+    places = [found.origin, *(found.submodule_search_locations or ())] if found else []
+    return str(folder / name) in places or str(folder / f"{name}.py") in places
 
 
 def _check_options(name: str, build: Callable[..., Any], options: dict[str, Any]) -> None:
@@ -134,7 +203,7 @@ def load_agent(spec: Any, seed: int | None = None) -> Agent:
     `seed` starts a built-in agent's random stream. A user's bot gets its seed from `reset`.
     """
     seed, entrant = check_seed(seed), enter(spec)
-    agent = entrant.builder()()
+    agent = entrant.first(entrant.builder())
     if isinstance(agent, BuiltInAgent):
         agent._reseed(seed)
     return agent if hasattr(agent, "act") else PolicyAgent(entrant.name, agent)

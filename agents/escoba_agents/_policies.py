@@ -37,11 +37,13 @@ class PolicyAgent:
     """Gives a policy an `act`, by asking it for actions until they make a move."""
 
     def __init__(self, name: str, policy: Any) -> None:
-        self._act_batch = batched(name, policy)
-        self._first = True
+        batched(name, policy)  # refuses what is no policy
+        self.name, self.policy, self._first = name, policy, True
 
     def reset(self, seat: int, rules: Rules, seed: int) -> None:
         self._first = True
+        if hasattr(self.policy, "reset") and not hasattr(self.policy, "act_batch"):
+            self.policy.reset(seat, rules, seed)
 
     def act(self, view: View) -> Move:
         view._check_to_move()
@@ -51,7 +53,7 @@ class PolicyAgent:
             seen = observe(state, view.seat, observation_size(view.rules))
             slot, first = np.zeros(1, np.int64), np.array([self._first])
             self._first = False
-            answer = self._act_batch(
+            answer = batched(self.name, self.policy)(
                 seen["observation"][None], seen["action_mask"][None], slot, first
             )
             action = check_int("an action", check_ints("actions", answer, 1)[0], 0, CARDS - 1)

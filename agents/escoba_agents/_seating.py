@@ -43,15 +43,15 @@ def seat(entrant: Entrant, table: GameRows, on_fault: OnFault | None = None) -> 
         ) from error
 
     build = entrant.builder()
-    agent = build()
+    agent = entrant.first(build)
     if isinstance(agent, BuiltInAgent):
         agent._check_table(table.rules)
         return _BuiltInPlayer(agent, table)
     if hasattr(agent, "act_batch"):
-        return _BatchPlayer(agent, table, on_fault or stop)
+        return BatchPlayer(agent, table, on_fault or stop)
     if not hasattr(agent, "act"):
         batched(entrant.name, agent)  # refuses what is no policy either
-    return _InstancePlayer(entrant.name, build, table, on_fault or stop)
+    return InstancePlayer(entrant.name, build, table, on_fault or stop)
 
 
 @kernel
@@ -80,7 +80,7 @@ class _BuiltInPlayer:
         return moves
 
 
-class _InstancePlayer:
+class InstancePlayer:
     """One instance a slot: `reset` before each game if it has that, and otherwise built afresh."""
 
     def __init__(
@@ -113,16 +113,23 @@ class _InstancePlayer:
             moves[i] = NO_MOVE
         return moves
 
+    def prepare(self) -> None:
+        """Build or reset the new games' instances now, rather than at their first moves."""
+        while self._unprepared:
+            slot, seed = self._unprepared.popitem()
+            self._prepare(slot, slot % self._table.rules.players, seed)
+
     def _prepare(self, slot: int, seat: int, seed: int) -> None:
-        agent = self._agents.get(slot)
-        if not hasattr(agent, "reset") or isinstance(agent, PolicyAgent):
+        agent = self._agents.pop(slot, None)
+        if not hasattr(agent.policy if isinstance(agent, PolicyAgent) else agent, "reset"):
             agent = self._build()
+            agent = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
         if hasattr(agent, "reset"):
             agent.reset(seat, self._table.rules, seed)
-        self._agents[slot] = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
+        self._agents[slot] = agent
 
 
-class _BatchPlayer:
+class BatchPlayer:
     """One `act_batch` policy for all slots, asked again for the rows where a pick is due."""
 
     def __init__(self, policy: Any, table: GameRows, on_fault: OnFault) -> None:

@@ -1,0 +1,88 @@
+"""What is said when a bot fails: the error, the position, and a script that repeats it."""
+
+import textwrap
+import traceback
+from pathlib import Path
+
+import numpy as np
+
+import escoba_env
+from escoba_env._engine.cards import NO_MOVE
+from escoba_env._engine.state import Array
+from escoba_env.records import Record
+
+from .._loading import Entrant, summarise
+from .._seating import OnFault
+from .._text import printable
+
+_OUR_FOLDERS = (Path(__file__).parents[1], Path(escoba_env.__file__).parent)
+_MOST_FRAMES = 8
+
+
+class BotFailure(Exception):
+    """A bot's error as plain text, which can cross between processes."""
+
+    def __init__(self, summary: str, frames: str = "") -> None:
+        super().__init__(summary, frames)
+        self.summary, self.frames = summary, frames
+
+    @classmethod
+    def of(cls, error: BaseException) -> "BotFailure":
+        if isinstance(error, BotFailure):
+            return error
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not any(Path(frame.filename).is_relative_to(ours) for ours in _OUR_FOLDERS)
+        ]
+        return cls(summarise(error), "".join(traceback.format_list(frames[-_MOST_FRAMES:])))
+
+
+class Broken:
+    """Sits in for a bot that couldn't be loaded, and forfeits each game."""
+
+    def __init__(self, error: Exception, on_fault: OnFault) -> None:
+        self._failure, self._on_fault = BotFailure(str(error)), on_fault
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        pass
+
+    def choose(self, rows: Array) -> Array:
+        for row in rows.tolist():
+            self._on_fault(row, self._failure)
+        return np.full(len(rows), NO_MOVE)
+
+
+def report(
+    entrant: Entrant,
+    deal: int,
+    failure: BotFailure,
+    record: Record,
+    *,
+    game_seed: int,
+    agent_seed: int,
+) -> str:
+    view = record.game().view()
+    moves = " ".join(map(str, record.moves))
+    script = f"""\
+        from escoba_agents import load_agent
+        from escoba_env import Game, Rules
+        game = Game({record.rules!r}, seed={game_seed})
+        bot = load_agent({repr(entrant.spec) if entrant.spec else "your_bot"})
+        if hasattr(bot, "reset"):
+            bot.reset({view.seat}, game.rules, {agent_seed})
+        for move in {moves!r}.split():
+            if game.turn == {view.seat}:
+                bot.act(game.view())
+            game.play(move)
+        game.play(bot.act(game.view()))"""
+    lines = [
+        f"{printable(entrant.name)} failed in deal {deal + 1}, at move {len(record.moves) + 1}: "
+        + failure.summary,
+        *map(printable, failure.frames.splitlines()),
+        "The position:",
+        textwrap.indent(str(view), "    "),
+        "To reproduce it:",
+        textwrap.indent(textwrap.dedent(script), "    "),
+    ]
+    return "\n".join(lines)

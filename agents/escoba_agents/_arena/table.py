@@ -1,0 +1,96 @@
+"""Playing a block of deals, every rotation at once."""
+
+import time
+
+import numpy as np
+
+from escoba_env._engine.cards import NO_MOVE
+from escoba_env._engine.state import PLAYS, Array
+from escoba_env._rows import GameRows
+
+from .._loading import Entrant, UnusableAgent
+from .._seating import BatchPlayer, Player, seat
+from .account import Account
+from .block import Block
+from .faults import BotFailure, Broken
+from .fixture import Fixture
+from .global_chance import global_seed
+from .processes import ProcessPool
+from .timed import TimedPlayer
+
+# The most deals in a block. A bot with `act` needs an instance for each game under way.
+_BUILT_IN_DEALS, _BATCHED_DEALS, _INSTANCE_DEALS = 2048, 512, 32
+
+
+class Table:
+    """A fixture's entrants, seated. One thread uses it at a time."""
+
+    def __init__(self, fixture: Fixture, processes: ProcessPool | None = None) -> None:
+        self._fixture, self._processes = fixture, processes
+        self._timed = fixture.move_time is not None and not fixture.built_in
+        self._rows = GameRows(_BUILT_IN_DEALS * fixture.rules.sides, fixture.rules)
+        self._failures: dict[int, BotFailure] = {}  # by row
+        with global_seed(None if fixture.built_in or self._timed else fixture.seed):
+            self._players = [self._seat(entrant) for entrant in fixture.entrants]
+
+    @property
+    def largest_block(self) -> int:
+        if self._fixture.built_in:
+            return _BUILT_IN_DEALS
+        if self._timed:
+            return 1
+        seated = zip(self._fixture.entrants, self._players, strict=True)
+        batched = all(e.built_in or isinstance(player, BatchPlayer) for e, player in seated)
+        return _BATCHED_DEALS if batched else _INSTANCE_DEALS
+
+    def play(self, deals: range) -> Block:
+        account = Account(self._fixture, self._rows, deals)
+        self._failures.clear()
+        if self._timed:  # one game at a time, so that killing a bot costs no other game
+            for row in account.rows:
+                self._play_out(account, np.array([row]))
+        else:
+            with global_seed(None if self._fixture.built_in else int(account.seeds[0, 0])):
+                self._play_out(account, account.rows)
+        return account.close(self._failures)
+
+    def _seat(self, entrant: Entrant) -> Player:
+        fixture, on_fault = self._fixture, self._note
+        if entrant.built_in:
+            return seat(entrant, self._rows)
+        try:
+            if fixture.move_time is not None and self._processes is not None:
+                return TimedPlayer(entrant, fixture, self._rows, on_fault, self._processes)
+            return seat(entrant, self._rows, on_fault)
+        except UnusableAgent as error:
+            if not fixture.forfeits:
+                raise
+            return Broken(error, on_fault)
+
+    def _note(self, row: int, error: BaseException) -> None:
+        self._failures[row] = BotFailure.of(error)
+
+    def _play_out(self, account: Account, rows: Array) -> None:
+        """Play these games in step, so that their rounds all end together."""
+        table, holders = self._rows, account.holders
+        for index, player in enumerate(self._players):
+            places, seats = np.nonzero(holders[rows] == index)
+            player.begin(rows[places], seats, account.seeds[rows[places], seats])
+        played = 0
+        while len(rows):
+            movers = holders[rows, table.games["turn"][rows]]
+            moves = np.empty(len(rows), np.int64)
+            for index, player in enumerate(self._players):
+                if len(places := np.flatnonzero(movers == index)):
+                    started = time.perf_counter()
+                    moves[places] = player.choose(rows[places])
+                    account.seconds[index] += time.perf_counter() - started
+                    account.moves[index] += len(places)
+            account.log(played, rows, moves)
+            if self._failures:
+                rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
+            table.play(rows, moves)
+            played += 1
+            if played % PLAYS == 0:
+                account.count_round(rows)
+                rows = rows[~table.games["over"][rows]]
