@@ -1,0 +1,53 @@
+"""`escoba play`: a person against agents, in the terminal."""
+
+import argparse
+import io
+import itertools
+import sys
+from pathlib import Path
+
+from escoba_env import Rules
+from escoba_env.records import Record, read_records, write_records
+
+from .._loading import enter
+from .._table.sitting import DEFAULT_OPPONENT, Sitting
+from .._terminal.dialogue import Dialogue
+from .table_options import add_table_options, given_table_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help=f"one for each other seat, or one for them all (default {DEFAULT_OPPONENT})",
+    )
+    parser.add_argument("--seed", type=int, metavar="N", help="repeat the same deals")
+    parser.add_argument(
+        "--record", type=Path, metavar="FILE", help="add the game to this file, finished or not"
+    )
+    add_table_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    opponents = [enter(spec) for spec in arguments.agents or [DEFAULT_OPPONENT]]
+    if len(opponents) > 3:
+        raise ValueError(f"a table has room for three agents, not {len(opponents)}")
+    rules = Rules(**{"players": len(opponents) + 1} | given_table_options(arguments))
+    sitting = Sitting(rules, opponents, arguments.seed)
+    if arguments.record:
+        _add(arguments.record, [])  # a file that won't do is refused before the game, not after
+    if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is one more typo
+        sys.stdin.reconfigure(errors="replace")
+    try:
+        Dialogue(sitting).run()
+    finally:
+        if arguments.record:
+            _add(arguments.record, [sitting.record()])
+            print(f"The game is saved in {arguments.record}")
+
+
+def _add(path: Path, records: list[Record]) -> None:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} isn't a file")
+    write_records(path, itertools.chain(read_records(path) if path.exists() else (), records))

@@ -1,0 +1,32 @@
+"""Running the app on this machine's loopback address."""
+
+import os
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+_HOST = "127.0.0.1"
+
+
+def serve(app: ASGIApp, port: int, *, open_browser: bool) -> None:
+    """Print the address and serve until Ctrl-C."""
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise OSError(
+            f"can't listen on port {port} ({reason}): choose another with --port"
+        ) from None
+    config = uvicorn.Config(
+        app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1
+    )
+    with listener, suppress(KeyboardInterrupt):
+        address = f"http://{_HOST}:{listener.getsockname()[1]}/"
+        print(f"The table is at {address} (Ctrl-C stops it)", flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,38 @@
+// Building the page. Text only ever goes in as text nodes, never as markup.
+
+export const $ = (id) => document.getElementById(id);
+
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+/** Make an element from "tag.class.class", its attributes or `on...` handlers, and its children. */
+export function h(kind, attributes = {}, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+  return element;
+}
+
+export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+
+/** Show a problem above the table, or with no message, take it away. */
+export function warn(message) {
+  $("alert").hidden = !message;
+  fill($("alert"), message && sentence(message));
+}
+
+export function download(record) {
+  const href = URL.createObjectURL(new Blob([record, "\n"], { type: "application/jsonl" }));
+  h("a", { href, download: "escoba-game.jsonl" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,109 @@
+// Drawing a scene on the felt. Play and study both come through `draw`.
+
+import { chip, picture } from "./cards.js";
+import { $, fill, h, plural } from "./dom.js";
+import { drawScore, drawSheet } from "./scores.js";
+
+// Each seat's place on the felt: play goes counter-clockwise.
+const PLACES = {
+  2: ["south", "north"],
+  3: ["south", "east", "west"],
+  4: ["south", "east", "north", "west"],
+};
+const SEVEN_OF_COINS = 6;
+const SHAPE = 1.54; // a card's height over its width
+
+export const handOf = (seat) => $(`hand-${seat}`);
+export const pileOf = (side) => $(`pile-${side}`).querySelector(".stack");
+
+/**
+ * `look(card)` may give a card a `mark` (a state in table.css), a `note` and an `onclick`.
+ */
+export function draw(game, look = () => ({})) {
+  const { rules, scene } = game;
+  const focused = document.activeElement?.dataset.card;
+  const card = (card) => (card === null ? h("div.card", {}, picture(null)) : face(card, look(card)));
+  Object.assign($("felt").dataset, { players: rules.players, sheet: Boolean(scene.sheet) });
+  fill($("seats"), scene.hands.map((hand, seat) => drawSeat(game, seat, hand.map(card))));
+  fill($("table"), scene.table.map(card));
+  const count = h("span", {}, `${scene.cards_left} left`);
+  fill($("deck"), scene.cards_left > 0 && [h("div.stack", {}, picture(null, "deck")), count]);
+  drawScore(game);
+  drawSheet(game);
+  fitTable();
+  $("felt").querySelector(`button[data-card="${focused}"]`)?.focus({ preventScroll: true });
+}
+
+/** Put a line of text and its buttons under the table's cards. */
+export function tell(text, ...buttons) {
+  fill($("status"), text);
+  fill($("actions"), buttons);
+}
+
+/** "expert plays 5 and takes 10", in chips. */
+export function narrate(name, { card, take }) {
+  const s = name === "You" ? "" : "s";
+  const who = h("b.name", {}, name);
+  if (!take.length) return [who, ` lay${s} down `, chip(card)];
+  return [who, ` play${s} `, chip(card), ` and take${s} `, take.map(chip)];
+}
+
+function face(card, { mark, note, onclick }) {
+  const pressed = onclick && mark && ["played", "taken"].includes(mark) && "true";
+  const attributes = { "data-card": card, "data-mark": mark, "aria-pressed": pressed, onclick };
+  const label = note && h("span.tag", {}, note);
+  return h(onclick ? "button.card" : "div.card", attributes, picture(card), label);
+}
+
+function drawSeat({ rules, names, scene }, seat, cards) {
+  const name = names[seat];
+  const plate = h(
+    "div.plate",
+    {},
+    h("span.name", { title: name }, name),
+    rules.teams && seat > 1 && h("small", {}, `with ${names[seat - 2]}`),
+    seat === scene.dealer && h("span.dealer", { title: "dealer", role: "img", "aria-label": "dealer" }, "D"),
+  );
+  const hand = h("div.hand", { id: `hand-${seat}`, role: "group", "aria-label": "Hand" }, cards);
+  const current = seat === scene.turn && "true";
+  return h(
+    `section.seat.${PLACES[rules.players][seat]}`,
+    { "aria-label": name, "aria-current": current },
+    plate,
+    hand,
+    seat < scene.sides.length && drawPile(scene.sides[seat], seat),
+  );
+}
+
+function drawPile({ cards, coins, escobas, seven_of_coins }, side) {
+  const faceUp = h("div.escobas", {}, escobas.map((card) => h("span", {}, picture(card))));
+  const stack = h("div.stack", {}, cards > 0 && picture(null, "pile"));
+  const counts = h(
+    "div.counts",
+    {},
+    h("span", {}, plural(cards, "card")),
+    h("span", {}, plural(coins, "coin"), seven_of_coins && chip(SEVEN_OF_COINS)),
+    escobas.length > 0 && h("b", {}, plural(escobas.length, "escoba")),
+  );
+  return h("div.pile", { id: `pile-${side}` }, h("div.heap", {}, faceUp, stack), counts);
+}
+
+/** Make the table's cards as large as fits, in rows of about equal length. */
+function fitTable() {
+  const table = $("table");
+  const { clientWidth, clientHeight } = $("middle");
+  const count = Math.max(1, table.children.length);
+  const gap = parseFloat(getComputedStyle(table).columnGap);
+  const largest = parseFloat(getComputedStyle(table).getPropertyValue("--largest"));
+  let best = { width: 0 };
+  for (let rows = 1; rows <= count; rows++) {
+    const columns = Math.ceil(count / rows);
+    const across = clientWidth / columns - gap;
+    const width = Math.floor(Math.min(largest, across, ((clientHeight - 16) / rows - gap) / SHAPE));
+    if (width > best.width * 1.1) best = { width, columns };
+  }
+  table.style.setProperty("--width", `${best.width}px`);
+  table.style.width = `${best.columns * (best.width + gap)}px`;
+}
+
+new ResizeObserver(fitTable).observe($("middle"));
