@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -114,6 +115,7 @@ def _enter_spec(agent: str) -> Entrant:
                 raise FileNotFoundError(f"there is no file {module}")
             return Entrant(spec.name, f"{Path(file).resolve()}:{name}", spec.options)
         if len(module) > 1 and all(part.isidentifier() for part in module.split(".")):
+            _look_in_working_folder(module.partition(".")[0])
             return Entrant(spec.name, spec.source, spec.options)
     if spec.source.lower().endswith(".py"):
         raise ValueError(f"name the class in the file too, as in {spec.source}:MyBot")
@@ -122,6 +124,13 @@ def _enter_spec(agent: str) -> Entrant:
         return _enter_weights(spec.name, Path(path), spec.options)
     hint = suggest(spec.source, BUILT_IN) or f"; the built-in ones are {', '.join(BUILT_IN)}"
     raise ValueError(f"unknown agent {spec.source!r}{hint}")
+
+
+def _look_in_working_folder(module: str) -> None:
+    """Make the `escoba` command find a user's module where `python -m` would."""
+    here = str(Path.cwd())
+    if here not in sys.path and PathFinder.find_spec(module, [here]):
+        sys.path.append(here)
 
 
 def _enter_weights(name: str, path: Path, options: dict[str, Any]) -> Entrant:

@@ -1,15 +1,15 @@
 """The text that names an agent: `[label=]source[:option=value,...]`."""
 
 import ast
+import os
 import re
 import reprlib
 from dataclasses import dataclass
-from os.path import exists
 from typing import Any
 
 MAX_SPEC = 4096
 
-_LABEL = re.compile(r"([^=:/\\]+)=(.*)", re.DOTALL)
+_CLASS = re.compile(r":[^\W\d]\w*$")
 _OPTIONS_START = re.compile(r":\s*(?=[^\W\d]\w*\s*=)")
 _OPTIONS_GAP = re.compile(r"[,:]\s*(?=[^\W\d]\w*\s*=)")
 _WORDS = {"true": True, "false": False, "none": None}
@@ -26,9 +26,8 @@ def parse_spec(text: str) -> Spec:
     if len(text) > MAX_SPEC or "\0" in text:
         raise ValueError(f"an agent's spec is at most {MAX_SPEC} characters of text")
     name = rest = text.strip()
-    labelled = _LABEL.fullmatch(rest)
-    if labelled and not exists(_OPTIONS_START.split(rest)[0]):  # noqa: PTH110 (it never raises)
-        name, rest = labelled[1].strip(), labelled[2].strip()
+    if _has_label(rest):
+        name, _, rest = (part.strip() for part in rest.partition("="))
     source, *listed = _OPTIONS_START.split(rest, maxsplit=1)
     if not source.strip():
         raise ValueError(f"the spec {reprlib.repr(text)} names no agent")
@@ -39,6 +38,14 @@ def parse_spec(text: str) -> Spec:
             raise ValueError(f"the option {key!r} is given twice in {text!r}")
         options[key] = _read_value(value)
     return Spec(name, source.strip(), options)
+
+
+def _has_label(text: str) -> bool:
+    """Tell a label's "=" from an option's, and from one in a path such as runs/lr=0.1."""
+    head = _OPTIONS_START.split(text, maxsplit=1)[0]
+    label, equals, _ = head.partition("=")
+    paths = (_CLASS.sub("", head), os.path.dirname(label))  # noqa: PTH120 (these never raise)
+    return bool(label and equals) and not any(map(os.path.exists, paths))
 
 
 def _read_value(text: str) -> Any:

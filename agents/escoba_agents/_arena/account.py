@@ -111,7 +111,8 @@ class Account:
     def _incident(self, row: int, entrant: int, failure: BotFailure) -> Incident:
         deal, game = self._deals[row // self._fixture.rules.sides], self._table.games[row]
         text = report(
-            self._fixture.entrants[entrant],
+            self._fixture,
+            entrant,
             deal,
             failure,
             self._record(row, failure),

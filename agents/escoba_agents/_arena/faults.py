@@ -11,9 +11,10 @@ from escoba_env._engine.cards import NO_MOVE
 from escoba_env._engine.state import Array
 from escoba_env.records import Record
 
-from .._loading import Entrant, summarise
+from .._loading import summarise
 from .._seating import OnFault
 from .._text import printable
+from .fixture import Fixture
 
 _OUR_FOLDERS = (Path(__file__).parents[1], Path(escoba_env.__file__).parent)
 _MOST_FRAMES = 8
@@ -54,7 +55,8 @@ class Broken:
 
 
 def report(
-    entrant: Entrant,
+    fixture: Fixture,
+    index: int,
     deal: int,
     failure: BotFailure,
     record: Record,
@@ -62,7 +64,9 @@ def report(
     game_seed: int,
     agent_seed: int,
 ) -> str:
-    view = record.game().view()
+    """Describe the failure of entrant `index` in the last position of `record`."""
+    entrant, view = fixture.entrants[index], record.game().view()
+    others = " and ".join(other.name for other in fixture.entrants if other is not entrant)
     moves = " ".join(map(str, record.moves))
     script = f"""\
         from escoba_agents import load_agent
@@ -77,12 +81,12 @@ def report(
             game.play(move)
         game.play(bot.act(game.view()))"""
     lines = [
-        f"{printable(entrant.name)} failed in deal {deal + 1}, at move {len(record.moves) + 1}: "
-        + failure.summary,
+        printable(f"{entrant.name} failed against {others}, in deal {deal + 1}, ")
+        + f"at move {len(record.moves) + 1}: {failure.summary}",
         *map(printable, failure.frames.splitlines()),
         "The position:",
         textwrap.indent(str(view), "    "),
-        "To reproduce it:",
+        f"To reproduce it, play the match again with seed {fixture.seed}, or run:",
         textwrap.indent(textwrap.dedent(script), "    "),
     ]
     return "\n".join(lines)

@@ -14,6 +14,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from .._agent import BuiltInAgent
 from .._loading import BUILT_IN, Entrant
 
@@ -123,8 +125,6 @@ def _mentioned(node: ast.AST, file: Path, root: Path) -> Iterator[Path]:
 
 def _object_parts(agent: Any) -> Iterator[Any]:
     """Describe a class, function or instance. One that can't be described counts as changed."""
-    import cloudpickle
-
     try:
         if inspect.isfunction(agent):
             cells = [cell.cell_contents for cell in agent.__closure__ or ()]

@@ -28,6 +28,11 @@ class Fixture:
         return all(entrant.built_in for entrant in self.entrants)
 
     @property
+    def timed(self) -> bool:
+        """Whether any entrant is on the clock. Built-in agents never are."""
+        return self.move_time is not None and not self.built_in
+
+    @property
     def copies(self) -> Array:
         """How many sides each entrant holds in a game."""
         return np.bincount(self._first_rotation())

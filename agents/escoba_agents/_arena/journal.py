@@ -16,10 +16,6 @@ FORMAT, VERSION = "escoba-match-progress", 1
 _MAX_LINE = 1 << 24
 
 
-class OtherMatch(ValueError):
-    """The file holds the progress of some other match."""
-
-
 def kept_seed(path: Path) -> int | None:
     """Return the seed of the match in a file, if there is one."""
     heading = _read_heading(path)
@@ -32,10 +28,10 @@ def _read_heading(path: Path) -> dict[str, Any] | None:
             line = file.readline(_MAX_LINE)
     except FileNotFoundError:
         return None
+    if not line:
+        return None
     try:
-        heading = json.loads(line) if line else None
-        if heading is None and not line:
-            return None
+        heading = json.loads(line)
         name, version = heading["format"], heading["version"]
     except (KeyError, RecursionError, TypeError, ValueError):
         name = version = None
@@ -49,28 +45,26 @@ def _read_heading(path: Path) -> dict[str, Any] | None:
 class Journal:
     """Read `blocks` as far as they are wanted, and `add` goes on from the last that was kept."""
 
-    def __init__(
-        self, path: Path, fixture: Fixture, fingerprints: Sequence[str], *, afresh: bool = False
-    ) -> None:
-        self._path, self._forfeits = path, fixture.forfeits
+    def __init__(self, path: Path, fixture: Fixture, fingerprints: Sequence[str]) -> None:
+        self._path, self._forfeits = path.absolute(), fixture.forfeits
         heading = {
             "format": FORMAT,
             "version": VERSION,
             "agents": [entrant.name for entrant in fixture.entrants],
             "rules": vars(fixture.rules),
             "seed": fixture.seed,
-            "move_time": None if fixture.built_in else fixture.move_time,
+            "move_time": fixture.move_time if fixture.timed else None,
             "fingerprints": list(fingerprints),
         }
-        if afresh or (kept := _read_heading(path)) is None:
+        if (kept := _read_heading(path)) is None:
             write_atomically(path, json.dumps(heading) + "\n")
         elif difference := _difference(kept, heading):
-            raise OtherMatch(
+            raise ValueError(
                 f"can't resume from {path}: {difference}; name a new file to start anew"
             )
         with path.open("rb") as file:
             self._end = len(file.readline(_MAX_LINE))  # of what is kept
-        self._frozen = False
+        self.frozen = False  # set when the file holds more deals than the match, to keep them
 
     def blocks(self) -> Iterator[Block]:
         """Yield the finished blocks. Each is kept once the next is asked for.
@@ -82,19 +76,15 @@ class Journal:
             file.seek(self._end)
             while (block := _read_block(file.readline(_MAX_LINE))) and block.start == start:
                 if block.incidents and not self._forfeits:
-                    raise OtherMatch(
+                    raise ValueError(
                         f"can't resume from {self._path}: it holds forfeited games, "
                         "so it needs --on-error forfeit"
                     )
                 yield block
                 start, self._end = block.stop, file.tell()
 
-    def freeze(self) -> None:
-        """Write nothing more, because the file holds more deals than this match has."""
-        self._frozen = True
-
     def add(self, block: Block) -> None:
-        if self._frozen:
+        if self.frozen:
             return
         fields = {
             "start": block.start,
@@ -137,10 +127,8 @@ def _difference(kept: dict[str, Any], heading: dict[str, Any]) -> str | None:
     for key in ("agents", "rules", "seed", "move_time"):
         if kept.get(key) != heading[key]:
             return f"it has {key} {json.dumps(kept.get(key))}, not {json.dumps(heading[key])}"
-    before = kept.get("fingerprints")
-    for index, name in enumerate(heading["agents"]):
-        if not isinstance(before, list) or before[index : index + 1] != [
-            heading["fingerprints"][index]
-        ]:
+    before = str(kept.get("fingerprints"))
+    for name, now in zip(heading["agents"], heading["fingerprints"], strict=True):
+        if now not in before:
             return f"the code, options or weights of {name} have changed"
-    return None
+    return None if kept["fingerprints"] == heading["fingerprints"] else "the agents have changed"

@@ -1,8 +1,9 @@
 """A match on duplicate deals, from its arguments to its result."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,8 @@ def match(
     """Play each deal in every rotation of the seats, and compare the agents.
 
     `agents` holds specs, classes, instances or policies: one for each side, or two, of which the
-    second fills the other sides. `deals` is 1,000, or with `until_decided` a limit of 1,000,000.
+    second fills the other sides. A dict's keys name them.
+    `deals` is 1,000, or with `until_decided` a limit of 1,000,000.
     `seed=None` takes a fresh seed. `on_error` is "stop", which raises AgentError, or "forfeit".
     `move_time` is the seconds that a user's bot has for a move. `record` is a file for the games,
     and `resume` one that keeps finished deals, to go on from. `workers` defaults to every core,
@@ -71,6 +73,7 @@ def match(
     prints = [fingerprint(entrant) for entrant in entrants] if resume else []
     with Workers(workers) as cores, progress_bar(progress, None if test else deals) as show:
         dealer = Dealer(fixture, cores)
+        dealer.check_entrants()
         journal = Journal(resume, fixture, prints) if resume else None
         run = Run(fixture, deals, test)
         run.play(dealer, journal, record, show)
@@ -78,7 +81,9 @@ def match(
 
 
 def enter_all(agents: Iterable[Any]) -> tuple[Entrant, ...]:
-    if isinstance(agents, str | dict) or not isinstance(agents, Iterable):
+    if isinstance(agents, Mapping):
+        return tuple(replace(enter(agent), name=str(name)) for name, agent in agents.items())
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise TypeError("agents must be a list, such as ['expert', 'greedy']")
     return tuple(map(enter, agents))
 
@@ -123,9 +128,10 @@ class Run:
         if journal:
             self._catch_up(journal, dealer)
         show(self.tally.deals)
+        writes = not self.over and not (journal and journal.frozen)
         with ExitStack() as stack:
             records = record and stack.enter_context(
-                open_records(record, self._fixture, self.tally.deals, more=not self.over)
+                open_records(record, self._fixture, self.tally.deals, more=writes)
             )
             if self.over:
                 return
@@ -133,13 +139,13 @@ class Run:
                 halts = block.incidents and not self._fixture.forfeits
                 self._count(block.until(block.incidents[0].deal) if halts else block)
                 failed = halts and not self.over
-                if records:  # with the deal that failed
+                if records and writes:  # with the deal that failed
                     records.writelines(block.until(self.tally.deals + bool(failed)).records)
                     records.flush()
                 if failed:
                     raise self._error(block.incidents[0].report)
                 if journal and not halts:
-                    journal.add(block)
+                    journal.add(block.until(self.tally.deals))
                 show(self.tally.deals)
                 if self.over:
                     return
@@ -149,8 +155,7 @@ class Run:
         for block in journal.blocks():
             stop = dealer.scheduled_stop(block.start, self._deals)
             if stop and stop != block.stop:
-                if stop < block.stop:
-                    journal.freeze()
+                journal.frozen = stop < block.stop
                 return
             self._count(block.until(self._deals))
             if self.over:

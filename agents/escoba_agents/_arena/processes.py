@@ -12,9 +12,12 @@ import sys
 import threading
 import traceback
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import PathFinder
 from typing import IO, Any
+
+import cloudpickle
 
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -22,6 +25,7 @@ _BOOT = (
 )
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _GONE = object()
+_PACKING = threading.Lock()  # cloudpickle's registry is global
 
 
 class ProcessLost(Exception):
@@ -32,14 +36,23 @@ class Unsendable(Exception):
     """An object can't be copied to another process."""
 
 
-def pack(build: Any, *arguments: Any) -> bytes:
-    """Write a recipe for `Process.host`. Classes from scripts and notebooks go whole."""
-    import cloudpickle
+def pack(build: Any, *arguments: Any, bots: Iterable[Any]) -> bytes:
+    """Write a recipe for `Process.host`. Bots whose modules a child can't import go whole."""
+    modules = {sys.modules.get(getattr(bot, "__module__", "")) for bot in bots}
+    with _PACKING, ExitStack() as undo:
+        for module in modules:
+            if module and not _is_on_path(module.__name__):
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return cloudpickle.dumps((build, arguments))
+        except Exception as error:
+            raise Unsendable(error) from error
 
-    try:
-        return cloudpickle.dumps((build, arguments))
-    except Exception as error:
-        raise Unsendable(error) from error
+
+def _is_on_path(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package == __name__.partition(".")[0] or PathFinder.find_spec(package) is not None
 
 
 class Process:

@@ -16,7 +16,7 @@ def open_records(path: Path, fixture: Fixture, deals_kept: int, *, more: bool) -
     What follows them is dropped, if `more` games are to be played.
     """
     if not deals_kept:
-        return path.open("wb")
+        return path.open("wb" if more else "ab")
     games, line = deals_kept * fixture.rules.sides, b""
     if path.is_file():
         with path.open("rb") as file:

@@ -27,18 +27,16 @@ class Table:
 
     def __init__(self, fixture: Fixture, processes: ProcessPool | None = None) -> None:
         self._fixture, self._processes = fixture, processes
-        self._timed = fixture.move_time is not None and not fixture.built_in
         self._rows = GameRows(_BUILT_IN_DEALS * fixture.rules.sides, fixture.rules)
         self._failures: dict[int, BotFailure] = {}  # by row
-        with global_seed(None if fixture.built_in or self._timed else fixture.seed):
+        self._warm: set[int] = set()  # a player's first call loads kernels, so it isn't timed
+        with global_seed(None if fixture.built_in or fixture.timed else fixture.seed):
             self._players = [self._seat(entrant) for entrant in fixture.entrants]
 
     @property
     def largest_block(self) -> int:
         if self._fixture.built_in:
             return _BUILT_IN_DEALS
-        if self._timed:
-            return 1
         seated = zip(self._fixture.entrants, self._players, strict=True)
         batched = all(e.built_in or isinstance(player, BatchPlayer) for e, player in seated)
         return _BATCHED_DEALS if batched else _INSTANCE_DEALS
@@ -46,7 +44,7 @@ class Table:
     def play(self, deals: range) -> Block:
         account = Account(self._fixture, self._rows, deals)
         self._failures.clear()
-        if self._timed:  # one game at a time, so that killing a bot costs no other game
+        if self._fixture.timed:  # one game at a time, so that killing a bot costs no other game
             for row in account.rows:
                 self._play_out(account, np.array([row]))
         else:
@@ -84,8 +82,10 @@ class Table:
                 if len(places := np.flatnonzero(movers == index)):
                     started = time.perf_counter()
                     moves[places] = player.choose(rows[places])
-                    account.seconds[index] += time.perf_counter() - started
-                    account.moves[index] += len(places)
+                    if index in self._warm:
+                        account.seconds[index] += time.perf_counter() - started
+                        account.moves[index] += len(places)
+                    self._warm.add(index)
             account.log(played, rows, moves)
             if self._failures:
                 rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]

@@ -26,7 +26,7 @@ def half_width(variance: float, deals: int) -> float:
 
 
 def share_interval(total: float, squares: float, deals: int) -> Interval:
-    """Bound the mean of shares from 0 to 1. The pretend deals keep a clean sweep's interval wide."""
+    """Bound the mean of shares from 0 to 1. Pretend deals keep a clean sweep's interval open."""
     size = deals + 2 * _PRETEND_DEALS
     centre = (total + _PRETEND_DEALS) / size
     reach = half_width(((squares + _PRETEND_DEALS) / size - centre**2) / (size - 1), size)
@@ -40,6 +40,7 @@ class Tally:
         entrants = len(self._copies)
         self._products = np.zeros((_COUNTS + entrants * COLUMNS,) * 2, np.int64)
         self._leads: list[Array] = []  # the first entrant's, a deal each, in `_lead_weights` units
+        self._rounds: list[Array] = []
         self._wins: list[Array] = []
         self.seconds, self.moves = np.zeros(entrants), np.zeros(entrants, np.int64)
         self.incidents: dict[int, Incident] = {}  # each entrant's first
@@ -64,11 +65,17 @@ class Tally:
         deals = np.column_stack([np.ones_like(rounds), rounds, counts.reshape(len(rounds), -1)])
         self._products += deals.T @ deals
         self._leads.append((deals @ self._lead_weights(0, POINTS)).astype(np.int32))
+        self._rounds.append(rounds.astype(np.int16))
         self._wins.append(counts[:, 0, WINS].astype(np.int8))
 
     def margins(self) -> Array:
         """Return the first entrant's lead in each deal, over the mean number of rounds in one."""
         return np.concatenate(self._leads) * (self.deals / self.rounds / self._lead_unit(0))
+
+    def residuals(self) -> Array:
+        """Return each deal's part in the error of the first entrant's margin."""
+        lengths = np.concatenate(self._rounds) * (self.deals / self.rounds)
+        return self.margins() - self.margin(0)[0] * lengths
 
     def win_shares(self) -> Array:
         """Return the first entrant's share of each deal's wins."""

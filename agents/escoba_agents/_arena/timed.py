@@ -40,7 +40,7 @@ class TimedPlayer:
         self._processes, self._seed = processes, fixture.seed
         self._failure: Exception | None = None  # from `begin`, for the game's first move
         try:
-            self._recipe = pack(_Seats, entrant, fixture.rules)
+            self._recipe = pack(_Seats, entrant, fixture.rules, bots=[entrant.source])
             with self._process():
                 pass
         except Unsendable as error:

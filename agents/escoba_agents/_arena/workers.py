@@ -47,27 +47,36 @@ class Workers:
 
 
 class Dealer:
-    """Hands out one fixture's blocks. Making one seats the entrants, so a bad one is refused."""
+    """Hands out one fixture's blocks."""
 
     def __init__(self, fixture: Fixture, workers: Workers) -> None:
         self._fixture, self._workers = fixture, workers
         workers.processes.keep_only([Table])
-        self._table = Table(fixture, workers.processes)
         self._spare_tables: queue.SimpleQueue[Table] = queue.SimpleQueue()
-        self._spare_tables.put(self._table)
-        self._size = 2
+        self._size = 2  # of the next block that is sized by the clock
+        self._largest_block = 0  # known once the entrants have been seated
+
+    def check_entrants(self) -> None:
+        """Seat the entrants now, so that one that can't play is refused."""
+        if not self._largest_block:
+            table = Table(self._fixture, self._workers.processes)
+            self._largest_block = table.largest_block
+            self._spare_tables.put(table)
 
     def scheduled_stop(self, start: int, deals: int) -> int | None:
         """Return where the block from `start` must end, or None if that makes no difference."""
         if self._fixture.built_in:
             return None
-        return min(start + min(max(start // 8, 1), self._table.largest_block), deals)
+        if self._fixture.timed:
+            return start + 1
+        self.check_entrants()
+        return min(start + min(max(start // 8, 1), self._largest_block), deals)
 
     def blocks(self, start: int, deals: int) -> Generator[Block, None, None]:
         workers, ranges = self._workers, self._ranges(start, deals)
         if workers.count == 1:
             yield from map(self._play_here, ranges)
-        elif self._fixture.built_in or self._fixture.move_time is not None:
+        elif self._fixture.built_in or self._fixture.timed:
             yield from self._in_threads(self._play_here, ranges)
         else:
             while workers.seconds_alone < _SECONDS_ALONE and (block := next(ranges, None)):
@@ -130,7 +139,7 @@ class Dealer:
                 ) from None
 
         with suppress(Unsendable):
-            recipe = pack(Table, self._fixture)
+            recipe = pack(Table, self._fixture, bots=[e.source for e in self._fixture.entrants])
             with self._workers.processes.borrow(Table) as process:
                 process.host(recipe)
             return play

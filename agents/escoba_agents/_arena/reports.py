@@ -1,0 +1,57 @@
+"""A tournament's files: JSON, two CSV tables and a page."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from .._files import write_atomically
+from .._text import printable
+from .block import SOURCES
+from .page import write_page
+from .standings import TournamentResult
+
+_RATINGS = "rank agent rating rating_low rating_high score margin faults seconds_per_move"
+_PAIRINGS = "agent opponent score score_low score_high margin margin_low margin_high"
+
+
+def write_reports(result: TournamentResult, folder: Path) -> None:
+    write_atomically(folder / "results.json", result.to_json() + "\n")
+    ratings = _csv(
+        [*_RATINGS.split(), *SOURCES],
+        (
+            [
+                *(rank, agent.name, agent.rating, *agent.rating_ci, agent.score, agent.margin),
+                *(agent.faults, agent.seconds_per_move, *agent.points.values()),
+            ]
+            for rank, agent in enumerate(result.agents, 1)
+        ),
+    )
+    write_atomically(folder / "ratings.csv", ratings)
+    pairings = _csv(
+        _PAIRINGS.split(),
+        (
+            [row.agent, row.opponent, row.score, *row.score_ci, row.margin, *row.margin_ci]
+            for row in result.pairings
+        ),
+    )
+    write_atomically(folder / "pairings.csv", pairings)
+    write_atomically(folder / "report.html", write_page(result))
+
+
+def _csv(headings: list[str], rows: Iterable[list[Any]]) -> bytes:
+    """Write UTF-8 with a byte-order mark, without which Excel garbles accents."""
+    text = io.StringIO()
+    csv.writer(text).writerow(headings)
+    cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_text(name: str) -> str:
+    """Put an apostrophe before what a spreadsheet would take for a formula, number or date."""
+    name = printable(name)
+    start = unicodedata.normalize("NFKC", name).lstrip()[:1]
+    return f"'{name}" if start in tuple("=+-@") or start.isdigit() else name

@@ -1,0 +1,32 @@
+"""A roster: a text file with one agent's spec a line."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from .._files import read_text
+from .._loading import BUILT_IN, Entrant, enter
+from .._specs import parse_spec
+
+
+def read_roster(path: str | os.PathLike[str]) -> list[Entrant]:
+    """Skip blank lines and those that start with #. Look for files beside the roster first."""
+    entrants = []
+    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
+        if line and not line.startswith("#"):
+            try:
+                entrants.append(_enter_from(Path(path).resolve().parent, line))
+            except (OSError, ValueError) as error:
+                raise ValueError(f"{path}, line {number}: {error}") from None
+    return entrants
+
+
+def _enter_from(folder: Path, line: str) -> Entrant:
+    spec = parse_spec(line)
+    source = spec.source.replace("\\", "/")
+    places = (folder / source, folder / (source.rpartition(":")[0] or source))
+    if source.lower() not in BUILT_IN and any(map(os.path.exists, places)):
+        after_label = 0 if spec.name == line else len(spec.name)
+        options = line[line.index(spec.source, after_label) + len(spec.source) :]
+        line = f"{folder / source}{options}"
+    return replace(enter(line), name=spec.name)

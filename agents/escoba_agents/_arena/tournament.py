@@ -1,0 +1,186 @@
+"""A round robin in which every pairing plays the same deals."""
+
+import hashlib
+import itertools
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from escoba_env import Rules
+from escoba_env._checks import check_int, check_seed
+from escoba_env._engine.state import Array
+from escoba_env._rules import check_rules
+
+from .._loading import Entrant, enter
+from .block import SOURCES
+from .fingerprint import fingerprint
+from .fixture import Fixture
+from .journal import Journal
+from .match import DEALS, PathLike, Run, check_conduct, enter_all
+from .progress import progress_bar
+from .ratings import Ratings
+from .reports import write_reports
+from .results import MatchResult
+from .roster import read_roster
+from .standings import Pairing, Standing, TournamentResult
+from .tally import half_width, share_interval
+from .workers import Dealer, Workers
+
+MAX_AGENTS = 200
+MAX_TOTAL_DEALS = 100_000_000
+
+
+def tournament(
+    agents: Iterable[Any] = (),
+    rules: Rules | None = None,
+    *,
+    deals: int = DEALS,
+    seed: int = 0,
+    workers: int | None = None,
+    roster: PathLike | None = None,
+    on_error: str = "stop",
+    move_time: float | None = None,
+    record: PathLike | None = None,
+    out: PathLike | None = None,
+    progress: bool = False,
+) -> TournamentResult:
+    """Play a match between every two agents, and rate them.
+
+    `roster` is a file of more agents, a spec a line. `out` is a folder for the reports, and for
+    finished deals, which a later call uses again unless an agent has changed. The other arguments
+    are those of `match`.
+    """
+    rules = check_rules(rules)
+    entrants = _check_field([*enter_all(agents), *(read_roster(roster) if roster else ())])
+    pairs = list(itertools.combinations(range(len(entrants)), 2))
+    legs = 1 if rules.sides == 2 else 2  # each of a pair plays alone against copies of the other
+    deals = check_int("deals", deals, 1, MAX_TOTAL_DEALS // (len(pairs) * legs))
+    seed = check_seed(check_int("seed", seed, 0))
+    terms = Fixture((), rules, seed, *check_conduct(move_time, on_error), record is not None)
+    ratings, pairings, matches = Ratings(len(entrants), deals), [], []
+    with ExitStack() as stack:
+        cores = stack.enter_context(Workers(workers))
+        for entrant in entrants:  # so that a mistake shows now, not hours later
+            Dealer(replace(terms, entrants=(entrant, enter("random"))), cores).check_entrants()
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
+        folder = folder.absolute()
+        (folder / "progress").mkdir(parents=True, exist_ok=True)
+        show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals))
+        records = None if record is None else stack.enter_context(Path(record).open("wb"))
+        host = _Host(folder / "progress", deals, cores, records, show)
+        for first, second in pairs:
+            pair = (entrants[first], entrants[second])
+            runs = [host.play(replace(terms, entrants=two)) for two in (pair, pair[::-1])[:legs]]
+            scores, pairing = _pairing(runs, pair)
+            ratings.add(first, second, scores)
+            pairings += [pairing, _mirrored(pairing)]
+            matches += [run.result() for run in runs]
+    standings = [
+        _standing(entrant.name, float(rating), float(reach), pairings, matches)
+        for entrant, rating, reach in zip(entrants, *ratings.fit(), strict=True)
+    ]
+    standings.sort(key=lambda standing: -round(standing.rating, 6))
+    rank = {standing.name: place for place, standing in enumerate(standings)}
+    pairings.sort(key=lambda pairing: (rank[pairing.agent], rank[pairing.opponent]))
+    games = sum(played.games for played in matches)
+    result = TournamentResult(
+        tuple(standings), tuple(pairings), tuple(matches), rules, seed, deals, games
+    )
+    if out is not None:
+        write_reports(result, folder)
+    return result
+
+
+def _check_field(entrants: list[Entrant]) -> list[Entrant]:
+    """Return the entrants by name, so that the order of entry changes nothing."""
+    if not 2 <= len(entrants) <= MAX_AGENTS:
+        raise ValueError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(entrants)}")
+    name, times = Counter(entrant.name for entrant in entrants).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"{times} agents are called {name!r}; label them, as in other=SPEC")
+    return sorted(entrants, key=lambda entrant: entrant.name)
+
+
+@dataclass
+class _Host:
+    """Plays matches, keeping each under a name made from all that decides its games."""
+
+    folder: Path
+    deals: int
+    workers: Workers
+    records: BinaryIO | None
+    show: Callable[[int], None]
+    done: int = 0
+
+    def play(self, fixture: Fixture) -> Run:
+        prints = [fingerprint(entrant) for entrant in fixture.entrants]
+        names = [entrant.name for entrant in fixture.entrants]
+        move_time = fixture.move_time if fixture.timed else None
+        key = (names, prints, fixture.rules, fixture.seed, move_time, fixture.recorded)
+        file = self.folder / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.jsonl"
+        games = file.with_suffix(".games.jsonl") if fixture.recorded else None
+        run, dealer = Run(fixture, self.deals), Dealer(fixture, self.workers)
+        try:
+            journal = Journal(file, fixture, prints)
+            run.play(dealer, journal, games, lambda deals: self.show(self.done + deals))
+        finally:
+            if self.records and games and games.exists():
+                with games.open("rb") as lines:
+                    most = self.deals * fixture.rules.sides
+                    self.records.writelines(itertools.islice(lines, most))
+        self.done += self.deals
+        return run
+
+
+def _pairing(runs: list[Run], pair: tuple[Entrant, Entrant]) -> tuple[Array, Pairing]:
+    """Return the first agent's score in each deal, and its entry in the cross table."""
+    signs = (1, -1)[: len(runs)]
+    legs = list(zip(signs, (run.tally for run in runs), strict=True))
+    scores = 0.5 + np.mean([sign * (tally.win_shares() - 0.5) for sign, tally in legs], axis=0)
+    margin = fmean(sign * tally.margin(0)[0] for sign, tally in legs)
+    luck = np.mean([sign * tally.residuals() for sign, tally in legs], axis=0)
+    deals = len(scores)
+    reach = half_width(float(luck @ luck) / max(deals - 1, 1) / deals, deals)
+    return scores, Pairing(
+        pair[0].name,
+        pair[1].name,
+        float(scores.mean()),
+        share_interval(float(scores.sum()), float(scores @ scores), deals),
+        margin,
+        (margin - reach, margin + reach),
+    )
+
+
+def _mirrored(pairing: Pairing) -> Pairing:
+    return Pairing(
+        pairing.opponent,
+        pairing.agent,
+        1 - pairing.score,
+        (1 - pairing.score_ci[1], 1 - pairing.score_ci[0]),
+        -pairing.margin,
+        (-pairing.margin_ci[1], -pairing.margin_ci[0]),
+    )
+
+
+def _standing(
+    name: str, rating: float, reach: float, pairings: list[Pairing], matches: list[MatchResult]
+) -> Standing:
+    row = [pairing for pairing in pairings if pairing.agent == name]
+    results = [agent for played in matches for agent in played.agents if agent.name == name]
+    return Standing(
+        name,
+        rating,
+        (rating - reach, rating + reach),
+        fmean(pairing.score for pairing in row),
+        fmean(pairing.margin for pairing in row),
+        {source: fmean(result.points[source] for result in results) for source in SOURCES},
+        sum(result.faults for result in results),
+        fmean(result.seconds_per_move for result in results),
+    )

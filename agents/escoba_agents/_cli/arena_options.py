@@ -1,0 +1,58 @@
+"""What `escoba match` and `escoba tournament` share."""
+
+import argparse
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from .._arena.match import ON_ERROR
+from .table_options import add_table_options, rules_from
+
+SPEC_HELP = (
+    "a built-in agent, run folder, file.py:Class or module:Class, as [label=]spec[:key=value]"
+)
+
+
+def add_arena_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N", help="decides all chance (default 0)")
+    add("--workers", type=int, metavar="N", help="cores to use (default all)")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--record", metavar="FILE", help="write every game to FILE, as JSON Lines")
+    add(
+        "--on-error",
+        type=str.lower,
+        choices=ON_ERROR,
+        default="stop",
+        help="when a bot fails, stop the run (default) or forfeit that game",
+    )
+    add("--move-time", type=float, metavar="SECONDS", help="limit each move of users' bots")
+    add_table_options(parser)
+
+
+def arena_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    names = ("deals", "seed", "workers", "record", "on_error", "move_time")
+    options = {name: getattr(arguments, name) for name in names}
+    return options | {"rules": rules_from(arguments), "progress": True}
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """Keep stdout for the result, whether bots print from Python, from C or as Python exits."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+            gc.collect()
+    finally:
+        if sys.__stdout__:
+            sys.__stdout__.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)
+        atexit.register(os.dup2, 2, 1)  # the last to be registered runs first

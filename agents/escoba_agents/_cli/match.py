@@ -1,0 +1,49 @@
+"""`escoba match`."""
+
+import argparse
+import sys
+
+from .._arena.match import DEALS, DEALS_UNTIL_DECIDED, match
+from .._arena.sequential import SequentialTest
+from .arena_options import SPEC_HELP, add_arena_options, arena_options, prints_to_stderr
+
+_TEST_FLAGS = {
+    "difference": "the smallest margin that matters, in points a round",
+    "alpha": "the chance of calling one of two equal agents better",
+    "beta": "the chance of missing that margin",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=SPEC_HELP)
+    parser.add_argument(
+        "--deals",
+        type=int,
+        metavar="N",
+        help=f"each is played in every rotation of the seats (default {DEALS:,}, "
+        f"or at most {DEALS_UNTIL_DECIDED:,} until decided)",
+    )
+    parser.add_argument("--resume", metavar="FILE", help="keep finished deals here, and go on")
+    add_arena_options(parser)
+    test = parser.add_argument_group("sequential test")
+    test.add_argument("--until-decided", action="store_true", help="stop when the answer is known")
+    for name, meaning in _TEST_FLAGS.items():
+        default = getattr(SequentialTest, name)
+        test.add_argument(f"--{name}", type=float, metavar="X", help=f"{meaning} ({default})")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    given = {name: x for name in _TEST_FLAGS if (x := getattr(arguments, name)) is not None}
+    if given and not arguments.until_decided:
+        raise ValueError(f"--{next(iter(given))} needs --until-decided")
+    with prints_to_stderr():
+        result = match(
+            arguments.agents,
+            until_decided=arguments.until_decided and SequentialTest(**given),
+            resume=arguments.resume,
+            **arena_options(arguments),
+        )
+    for agent in result.agents:
+        if agent.first_fault:
+            print(agent.first_fault, end="\n\n", file=sys.stderr)
+    print(result.to_json() if arguments.json else result)

@@ -1,0 +1,126 @@
+"""`escoba replay`."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from escoba_env import Game, Move
+from escoba_env._cards import card_names
+from escoba_env._checks import check_int
+from escoba_env._engine.state import AWARDS, PLAYS
+from escoba_env._records.files import read_line, read_lines
+from escoba_env.records import Record
+
+from .._arena.results import describe
+from .._text import columns, counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="games in JSON Lines, as from --record")
+    add("--game", type=int, metavar="N", help="only this game, counting from 1 (default all)")
+    add("--review", action="store_true", help="mark what each move lost against the best")
+    add("--worlds", type=int, metavar="N", help="deals that the review samples for a move")
+    add("--seed", type=int, default=0, metavar="N", help="for the review's samples (default 0)")
+    add("--json", action="store_true", help="print a line of JSON for each game")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.worlds is not None and not arguments.review:
+        raise ValueError("--worlds needs --review")
+    for number, record in _chosen(arguments.file, arguments.game):
+        verdicts = None
+        if arguments.review:
+            from .._search.review import review
+
+            verdicts = review(record, seed=arguments.seed, worlds=arguments.worlds)
+        print(_as_json(record, verdicts) if arguments.json else _as_text(number, record, verdicts))
+
+
+def _chosen(path: str, wanted: int | None) -> Iterator[tuple[int, Record]]:
+    if wanted is not None:
+        check_int("--game", wanted, 1)
+    games = 0
+    for games, (number, line) in enumerate(read_lines(path), 1):
+        if wanted in (None, games):
+            yield games, read_line(path, number, line)
+        if wanted == games:
+            return
+    if wanted or not games:
+        raise ValueError(f"{path} holds {counted(games, 'game')}, so it has no game {wanted or 1}")
+
+
+def _as_json(record: Record, review: Any) -> str:
+    fields = json.loads(record.to_json())
+    if review is not None:
+        moves = [
+            {"round": int(m.round), "seat": int(m.seat), "move": str(m.move), "best": str(m.best)}
+            | {"loss": float(m.loss), "error": float(m.error)}
+            for m in review.moves
+        ]
+        losses = [float(loss) for loss in review.losses]
+        fields["review"] = {"unit": review.unit, "moves": moves, "losses": losses}
+    return json.dumps(fields)
+
+
+def _as_text(number: int, record: Record, review: Any) -> str:
+    seats = [f"{seat} {name}" for seat, name in enumerate(record.agents)]
+    sides = [" + ".join(seats[side :: record.rules.sides]) for side in range(record.rules.sides)]
+    last = record.game()
+    plays = [
+        [str(index + 1), seats[game.turn], *_play(game, move)]
+        + ([] if review is None else [_verdict(review.moves[index])])
+        for index, (game, move) in enumerate(record.replay())
+    ]
+    headings = ["", "seat", "hand", "table", "move"]
+    headings += [] if review is None else [f"loss in {review.unit}"]
+    parts = [f"Game {number}: {describe(record.rules)}"]
+    for index in range(len(record.decks)):
+        dealer = printable(seats[(record.dealer + index) % len(seats)])
+        rows = [headings, *plays[index * PLAYS : (index + 1) * PLAYS]]
+        parts.append(f"Round {index + 1}, dealt by {dealer}\n{columns(rows, left=len(headings))}")
+        if index < len(last.rounds):
+            parts.append(_scoring(last, index, sides))
+    if not last.over:
+        parts.append(str(last))
+    parts.append(printable(_ending(record, seats, sides)))
+    if review is not None:
+        totals = [[seat, f"{loss:.2f}"] for seat, loss in zip(seats, review.losses, strict=True)]
+        parts.append(columns([["seat", f"total loss in {review.unit}"], *totals]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _play(game: Game, move: Move) -> list[str]:
+    """Return the hand, the table and the move, which is made here to see what it scores."""
+    side, cells = game.turn % game.rules.sides, [game.hands[game.turn], game.table]
+    before, rounds = game.escobas[side], len(game.rounds)
+    game.play(move)
+    escoba = len(game.rounds) == rounds and game.escobas[side] > before
+    return [*(card_names(cards) or "-" for cards in cells), f"{move}{' escoba!' * escoba}"]
+
+
+def _verdict(reviewed: Any) -> str:
+    if not reviewed.loss:
+        return ""
+    return f"{reviewed.loss:.3f} +/- {reviewed.error:.3f}, best {reviewed.best}"
+
+
+def _scoring(game: Game, index: int, sides: list[str]) -> str:
+    score = game.rounds[index].score
+    rows = [["", "escobas", *(award.replace("_", " ") for award in AWARDS), "points", "score"]]
+    for side, name in enumerate(sides):
+        awards = [int(getattr(score, award) == side) for award in AWARDS]
+        total = sum(finished.score.points[side] for finished in game.rounds[: index + 1])
+        rows.append([name, *map(str, [score.escobas[side], *awards, score.points[side], total])])
+    return columns(rows)
+
+
+def _ending(record: Record, seats: list[str], sides: list[str]) -> str:
+    if record.fault:
+        return f"Forfeited by {seats[record.fault.seat]}: {record.fault.error}"
+    if not record.winners:
+        return "The game wasn't finished."
+    winners = " and ".join(sides[side] for side in record.winners)
+    verb = "Won" if len(record.winners) == 1 else "Shared"
+    return f"{verb} by {winners}; scores {', '.join(map(str, record.scores))}."

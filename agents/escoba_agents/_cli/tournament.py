@@ -1,0 +1,35 @@
+"""`escoba tournament`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .._arena.match import DEALS
+from .._arena.standings import first_faults
+from .._arena.tournament import tournament
+from .arena_options import SPEC_HELP, add_arena_options, arena_options, prints_to_stderr
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("agents", nargs="*", metavar="AGENT", help=SPEC_HELP)
+    add("--roster", metavar="FILE", help="more agents, one a line")
+    add("--deals", type=int, default=DEALS, metavar="N", help=f"in each match (default {DEALS:,})")
+    add(
+        "--out",
+        default="runs/tournament",
+        metavar="DIR",
+        help="for the reports, and finished deals to go on from (default %(default)s)",
+    )
+    add_arena_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with prints_to_stderr():
+        result = tournament(
+            arguments.agents, roster=arguments.roster, out=arguments.out, **arena_options(arguments)
+        )
+    for report in first_faults(result).values():
+        print(report, end="\n\n", file=sys.stderr)
+    print(result.to_json() if arguments.json else result, flush=True)
+    print(f"\nThe report is {Path(arguments.out, 'report.html')}", file=sys.stderr)
