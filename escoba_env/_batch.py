@@ -9,10 +9,11 @@ from ._checks import check_choice, check_int, check_ints, check_seed
 from ._engine.batch import sample_actions, step_games
 from ._engine.cards import CARDS
 from ._engine.scoring import REWARDS
-from ._engine.state import Array
+from ._engine.state import STATE, Array
 from ._game import Game
 from ._layout import observation_size
-from ._rows import GameRows, draws
+from ._machine import check_memory
+from ._rows import MAX_GAMES, GameRows, draws
 from ._rules import Rules, check_rules
 from ._threads import MAX_THREADS, run_split
 
@@ -70,7 +71,11 @@ class BatchEnv:
         self._threads = check_int("threads", threads, 1, MAX_THREADS)
         self._copy, self._keeps_final = bool(copy), bool(final_observation)
         self._reseed(seed)
-        self._rows = GameRows(num_envs, check_rules(rules))
+        rules, size = check_rules(rules), check_int("the number of games", num_envs, 1, MAX_GAMES)
+        # A copied step is still held by the caller while the next is written.
+        observations = (1 + rules.players * self._keeps_final) * (1 + self._copy)
+        check_memory(size, STATE.itemsize + observations * 4 * observation_size(rules))
+        self._rows = GameRows(size, rules)
         self._legal: Array | None = None  # each game's legal actions as a bit set
         self._step: Step | None = None
 

@@ -4,7 +4,7 @@ import re
 import reprlib
 from collections.abc import Iterable
 
-from ._checks import check_int
+from ._checks import check_int, is_collection
 from ._engine.cards import CARDS
 
 Cards = tuple[int, ...]
@@ -31,12 +31,14 @@ _SUIT_WORDS = (
     "e espada espadas sword swords",
     "b basto bastos club clubs",
 )
+_UNPRINTED_RANKS = ("8", "eight", "ocho", "9", "nine", "nueve")
 _RANK_OF = {word: i for i, words in enumerate(_RANK_WORDS) for word in words.split()}
 _SUIT_OF = {word: i for i, words in enumerate(_SUIT_WORDS) for word in words.split()}
 _CARD = re.compile(
-    rf"({'|'.join(_RANK_OF)}|8|9)(?:\s+(?:de|of)\s+|\s*)({'|'.join(_SUIT_OF)})(?![^\s,;+])"
+    rf"({'|'.join([*_RANK_OF, *_UNPRINTED_RANKS])})(?:\s+(?:de|of)\s+|\s*)"
+    rf"({'|'.join(_SUIT_OF)})(?![^\s,;+])"
 )
-_GAP = re.compile(r"(?:[\s,;+\ufeff]|\b(?:and|y)\s)*")
+_GAP = re.compile(r"(?:[\s,;+\ufeff]|\b(?:and|y|the|el|la)\s)*")
 
 
 def _subsets(suit: int) -> list[Cards]:
@@ -95,7 +97,7 @@ def check_cards(name: str, cards: str | Iterable[int]) -> Cards:
     """Return distinct cards, given as text or as numbers, in their order."""
     if isinstance(cards, str):
         return parse_cards(cards)
-    if not isinstance(cards, Iterable):
+    if type(cards) is not tuple and not is_collection(cards):
         raise TypeError(f"{name} must be text or a list of cards, not {reprlib.repr(cards)}")
     checked: list[int] = []
     for card in cards:

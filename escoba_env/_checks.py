@@ -24,18 +24,29 @@ def check_int(name: str, number: Any, low: int, high: int | None = None) -> int:
         raise TypeError(f"{name} must be an integer, not {reprlib.repr(number)}") from None
     if whole < low or (high is not None and whole > high):
         span = f"at least {low}" if high is None else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be {span}, not {reprlib.repr(whole)}")
+        given = whole if whole.bit_length() < 100 else "a huge number"
+        raise ValueError(f"{name} must be {span}, not {given}")
     return whole
 
 
 def check_ints(name: str, numbers: Any, length: int) -> Array:
     """Return `numbers` as the int64 vector that kernels take."""
-    array = np.asarray(numbers)
+    try:
+        array = np.asarray(numbers)
+    except ValueError:
+        raise ValueError(f"{name} must have shape ({length},), not a ragged one") from None
     if array.shape != (length,):
         raise ValueError(f"{name} must have shape ({length},), not {array.shape}")
     if array.dtype.kind not in "iu":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
     return np.ascontiguousarray(array, np.int64)
+
+
+def is_collection(values: Any) -> bool:
+    """Return whether iterating gives the items that were meant, not letters, bytes or keys."""
+    if isinstance(values, np.ndarray):
+        return values.ndim > 0
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes | bytearray | dict)
 
 
 def check_choice(name: str, choice: Any, choices: Sequence[str]) -> int:

@@ -3,12 +3,13 @@
 import reprlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from ._cards import Cards, card_name, card_names, check_cards, from_bits
-from ._checks import check_int, check_seed
+from ._checks import check_int, check_seed, is_collection
 from ._engine.actions import ILLEGAL, try_action
 from ._engine.cards import CARDS, NO_CARD, NO_MOVE
 from ._engine.hidden import conceal, redeal
@@ -20,7 +21,7 @@ from ._layout import observation_size
 from ._move import Move, decode, encode, legal_moves, refusal
 from ._position import build_position
 from ._public_facts import PublicFacts
-from ._rules import Rules, blank_games, check_rules, copy_games
+from ._rules import MAX_ROUNDS, Rules, blank_games, check_rules, copy_games
 from ._score import Score, read_score
 from ._text import describe
 
@@ -167,8 +168,8 @@ class Game(PublicFacts):
     def _close_round(self) -> None:
         """Keep the round that the engine has just scored, and deal the next."""
         codes = [code for code in self._state["moves"].tolist() if code != NO_MOVE]
-        deck = tuple(self._state["deck"].tolist()) if len(codes) == PLAYS else ()
-        if len(set(deck)) < CARDS:
+        deck = tuple(self._state["deck"].tolist())
+        if len(codes) < PLAYS or len(set(deck)) < CARDS:  # the round began at a set position
             deck = ()
         moves, score = tuple(map(decode, codes)), read_score(self._state)
         self._rounds += (Round(self.dealer, deck, moves, self.piles, score),)
@@ -315,9 +316,12 @@ def action_refusal(state: State, action: int) -> ValueError:
 def _check_decks(decks: Iterable[CardsLike] | None) -> tuple[Cards, ...]:
     if decks is None:
         return ()
-    if isinstance(decks, str) or not isinstance(decks, Iterable):
+    if not is_collection(decks):
         raise TypeError("decks must be a list of decks, one for each round")
-    checked = tuple(check_cards(f"deck {i}", deck) for i, deck in enumerate(decks))
+    given = list(islice(decks, MAX_ROUNDS + 1))
+    if len(given) > MAX_ROUNDS:
+        raise ValueError(f"a game takes at most {MAX_ROUNDS:,} decks")
+    checked = tuple(check_cards(f"deck {i}", deck) for i, deck in enumerate(given))
     for i, deck in enumerate(checked):
         if missing := sorted(set(range(CARDS)).difference(deck)):
             raise ValueError(f"deck {i} isn't the {CARDS} cards: it lacks {card_names(missing)}")

@@ -1,11 +1,11 @@
 """The score of a round, for Python."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence, Set, Sized
 from dataclasses import dataclass
 from typing import Any
 
 from ._cards import Cards, check_apart, check_cards, to_bits, value_of
-from ._checks import check_int
+from ._checks import check_int, is_collection
 from ._engine.scoring import PRIME_WEIGHTS, PRIMES, score_piles
 from ._engine.state import NOBODY, PLAYS, State
 from ._rules import Rules, blank_games, check_rules
@@ -60,7 +60,8 @@ def prime_cards(pile: Cards, rules: Rules) -> Cards:
 
 
 def _check_length(name: str, values: Any, length: int, owner: str) -> None:
-    if isinstance(values, str | dict) or not isinstance(values, Sized) or len(values) != length:
+    in_order = is_collection(values) and not isinstance(values, Set)
+    if not in_order or not isinstance(values, Sized) or len(values) != length:
         raise ValueError(f"{name} must be a list of {length}, one for each {owner}")
 
 

@@ -25,7 +25,12 @@ def captures(card, table):
     need = 15 - total([card])
     values = sorted(total([other]) for other in table)
     sizes = [size for size in range(1, len(table) + 1) if sum(values[:size]) <= need]
-    return {frozenset(taken) for size in sizes for taken in combinations(table, size) if total(taken) == need}
+    return {
+        frozenset(taken)
+        for size in sizes
+        for taken in combinations(table, size)
+        if total(taken) == need
+    }
 
 
 def legal_moves(hand, table):
@@ -68,7 +73,9 @@ def round_points(piles, escobas, method):
 class Match:
     """A whole game. `decks` gives one shuffled deck for each round."""
 
-    def __init__(self, decks, dealer, players=2, teams=False, prime="ranked", target=21, rounds=None):
+    def __init__(
+        self, decks, dealer, players=2, teams=False, prime="ranked", target=21, rounds=None
+    ):
         self.decks = iter(decks)
         self.dealer = dealer
         self.players = players
