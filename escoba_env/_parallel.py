@@ -23,13 +23,17 @@ class EscobaParallelEnv(ParallelEnv):
     """Escoba for libraries that step all seats at once. The options are the turn-based env's.
 
     Only the action of the seat whose info says "active" counts. `max_cycles` truncates a game
-    after that many steps.
+    after that many steps. `mask_in_info` repeats each mask in the info: AgileRL looks for it
+    there, but TorchRL fails on a mask in both places.
     """
 
     metadata = EscobaEnv.metadata
 
-    def __init__(self, *, max_cycles: int | None = None, **options: Any) -> None:
+    def __init__(
+        self, *, max_cycles: int | None = None, mask_in_info: bool = False, **options: Any
+    ) -> None:
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
+        self._mask_in_info = bool(mask_in_info)
         self._turns = turns = EscobaEnv(**options)
         self.rules, self.render_mode = turns.rules, turns.render_mode
         self.possible_agents = turns.possible_agents[:]
@@ -81,18 +85,17 @@ class EscobaParallelEnv(ParallelEnv):
         return observations, dict(turns.rewards), terminations, truncations, infos
 
     def _observe(self, replaced: str | None) -> tuple[_Observations, _Infos]:
-        observations, infos = {}, {}
+        observations: _Observations = {}
+        infos: _Infos = {}
         for name in self.possible_agents:
             observations[name] = self._turns.observe(name)
             mask = observations[name]["action_mask"]
             active = bool(mask.any())
             if not active:
                 mask[IDLE_ACTION] = 1
-            infos[name] = {
-                "active": active,
-                "illegal": name == replaced,
-                "action_mask": mask.copy(),
-            }
+            infos[name] = {"active": active, "illegal": name == replaced}
+            if self._mask_in_info:
+                infos[name]["action_mask"] = mask.copy()
         return observations, infos
 
     def state(self) -> Array:

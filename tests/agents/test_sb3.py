@@ -1,0 +1,108 @@
+import zipfile
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+from escoba_agents import AgentError, load_agent, match
+from escoba_env import Game, Rules
+
+sb3_contrib = pytest.importorskip("sb3_contrib", reason="sb3-contrib isn't installed")
+
+import torch  # noqa: E402
+from sb3_contrib.common.maskable.utils import get_action_masks  # noqa: E402
+from stable_baselines3.common.env_checker import check_env  # noqa: E402
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize  # noqa: E402
+
+from escoba_agents.sb3 import EscobaVecEnv, MaskablePPOAgent  # noqa: E402
+
+
+def trained(env, policy):
+    small = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    return sb3_contrib.MaskablePPO(policy, env, seed=0, device="cpu", **small).learn(64)
+
+
+@pytest.fixture(scope="module", params=["MlpPolicy", "MultiInputPolicy"])
+def saved(request, tmp_path_factory):
+    """A model trained where any illegal action would raise, and its file."""
+    env = EscobaVecEnv(4, rounds=1, illegal="raise", flat=request.param == "MlpPolicy")
+    model, path = trained(env, request.param), tmp_path_factory.mktemp("mi año") / "model.zip"
+    model.save(path)
+    return model, path
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("flat", [False, True])
+def test_sb3_check_env_passes(flat):
+    check_env(gym.make("Escoba-v0", flat=flat))
+
+
+def test_maskable_ppo_finds_the_masks_of_a_single_env_and_through_wrappers():
+    single = gym.make("Escoba-v0", flat=True, rounds=1, illegal="raise")
+    wrapped = VecNormalize(VecMonitor(EscobaVecEnv(2, rounds=1, illegal="raise")))
+    for env in (single, wrapped):
+        assert trained(env, "MlpPolicy").ep_info_buffer[0]["l"] >= 18
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_it_steps_as_dummy_vec_env_does_over_single_envs(flat):
+    options = {"flat": flat, "players": 3, "rounds": 1, "reward": "points"}
+    native = EscobaVecEnv(3, **options)
+    dummy = DummyVecEnv([lambda: gym.make("Escoba-v0", **options)] * 3)
+    dummy._seeds = list(native.seed(4))
+    plain = np.asarray if flat else dict  # DummyVecEnv gives an OrderedDict
+    assert data_equivalence(native.reset(), plain(dummy.reset()), exact=True)
+    for env in (native, dummy):
+        env.env_method("set_opponent", ["random", "expert"])
+    for actions in np.random.default_rng(0).integers(40, size=(50, 3)):
+        assert np.array_equal(get_action_masks(native), get_action_masks(dummy))
+        observations, *results = dummy.step(actions)
+        assert data_equivalence(native.step(actions), (plain(observations), *results), exact=True)
+        assert data_equivalence(native.reset_infos, dummy.reset_infos, exact=True)
+
+
+def test_it_renders_and_refuses_what_it_cannot_do_for_one_game():
+    env = EscobaVecEnv(2, render_mode="rgb_array")
+    env.reset()
+    assert env.render().shape[-1] == 3
+    assert not env.has_attr("nothing")
+    with pytest.raises(ValueError, match="all games"):
+        env.env_method("set_opponent", "expert", indices=0)
+    with pytest.raises(AttributeError, match="no method 'close'"):
+        env.env_method("close")
+    with pytest.raises(AttributeError, match="fixed"):
+        env.set_attr("rules", Rules())
+
+
+def test_a_saved_model_plays_as_it_predicts_and_enters_the_arena(saved):
+    model, path = saved
+    spec = f"escoba_agents.sb3:MaskablePPOAgent:path={path}"
+    agent, game = load_agent(spec), Game(Rules(rounds=1), seed=0)
+    while not game.over:
+        move, seen = agent.act(game.view()), game.view().observation()
+        given = (
+            seen if isinstance(model.observation_space, gym.spaces.Dict) else seen["observation"]
+        )
+        card, _ = model.predict(given, action_masks=seen["action_mask"], deterministic=True)
+        assert move.card == card
+        game.play(move)
+    assert match([spec, "greedy"], Rules(rounds=1), deals=5, seed=0, workers=1).games == 10
+    with pytest.raises(AgentError, match="players and teams that it was trained with"):
+        match([spec, "greedy", "greedy"], Rules(players=3), deals=2, seed=0, workers=1)
+
+
+def test_loading_an_opponent_does_not_reseed_the_trainer(saved):
+    torch.manual_seed(123)
+    MaskablePPOAgent(saved[1].with_suffix(""))
+    assert torch.initial_seed() == 123
+
+
+def test_a_file_that_is_no_model_is_refused(tmp_path):
+    with pytest.raises(FileNotFoundError, match="no model file"):
+        MaskablePPOAgent(tmp_path / "missing.zip")
+    (tmp_path / "text.zip").write_text("hello")
+    zipfile.ZipFile(tmp_path / "empty.zip", "w").close()
+    for name in ("text.zip", "empty.zip"):
+        with pytest.raises(ValueError, match="isn't a model saved by MaskablePPO"):
+            MaskablePPOAgent(tmp_path / name)

@@ -1,0 +1,40 @@
+"""Each example, run as a user would, with the real library but for a moment only."""
+
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.examples
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+RUNS = {
+    "plain_ppo.py": ("torch", "--steps 500000 --deals 500"),
+    "sb3_maskable_ppo.py": ("sb3_contrib", "--steps 16000 --deals 20"),
+    "tianshou_ppo.py": ("tianshou", "--steps 4096 --deals 20"),
+    "torchrl_ppo.py": ("torchrl", "--steps 17000 --deals 20"),
+    "openspiel_ismcts.py": ("pyspiel", "--simulations 5 --deals 3"),
+}
+
+
+def test_every_example_that_can_be_run_is_listed():
+    scripts = {file.name for file in EXAMPLES.glob("*.py") if "__main__" in file.read_text("utf-8")}
+    assert scripts - {"my_bot.py"} == set(RUNS)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_example_runs_and_ends_in_a_match_against_greedy(name, tmp_path):
+    library, arguments = RUNS[name]
+    if find_spec(library) is None:
+        pytest.skip(f"{library} isn't installed")
+    command = [sys.executable, EXAMPLES / name, *arguments.split()]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+    assert "Warning" not in run.stderr
+    _, closing = run.stdout.split("s of CPU time")
+    greedy_margin = float(re.findall(r"greedy\W+?([-+]\d+\.\d+)", closing)[-1])
+    if name == "plain_ppo.py":
+        assert greedy_margin < 1.6  # it takes 2.25 from a player that has learnt nothing
