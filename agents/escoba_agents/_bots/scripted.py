@@ -19,7 +19,7 @@ from escoba_env._engine.intrinsics import count, scratch
 from escoba_env._engine.state import Array, State, unseen_by
 
 from .._agent import BuiltInAgent
-from .worth import HOLDINGS, find_even_holdings, haul_worth, next_hand_size, reply_to
+from .worth import HOLDINGS, find_even_holdings, hand_size_at, haul_worth, reply_to
 
 _TIE = 1e-7  # closer scores than this differ only by rounding
 
@@ -57,7 +57,7 @@ def expert_move(game: State) -> int:
         return move
     holdings = scratch(HOLDINGS, 1.0)
     find_even_holdings(unseen_by(game, game.turn), holdings)
-    held, best = next_hand_size(game), -np.inf
+    held, best = hand_size_at(game, game.plays + 1), -np.inf
     while move != NO_MOVE:
         score = haul_worth(table, move) - _TIE * value(card_of(move))
         if score > best:  # a reply can only lower it

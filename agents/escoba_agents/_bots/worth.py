@@ -23,7 +23,7 @@ from escoba_env._engine.cards import (
 )
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import count, lowest, scratch
-from escoba_env._engine.state import HAND, PLAYS, Array, State, hand_size, seat_after
+from escoba_env._engine.state import HAND, PLAYS, Array, State
 
 POINT = 100
 KINDS = 20
@@ -87,17 +87,8 @@ def best_gain(takes: Array, card: int) -> int:
 
 
 @inline
-def best_gain_of(takes: Array, hand: int) -> int:
-    gain = 0
-    while hand:
-        gain = max(gain, best_gain(takes, lowest(hand)))
-        hand = without_lowest(hand)
-    return gain
-
-
-@inline
-def copies(unseen: int, kind: int) -> int:
-    return count(unseen & (1 << kind if kind < 10 else ACES << kind & ALL))
+def of_kind(kind: int) -> int:
+    return 1 << kind if kind < 10 else ACES << kind & ALL
 
 
 @inline
@@ -107,7 +98,7 @@ def find_holdings(unseen: int, odds: Array, holdings: Array) -> None:
     A hand is as likely as the product of its cards' `odds`, which go by kind.
     """
     for kind in range(KINDS):
-        n, one = copies(unseen, kind), odds[kind]
+        n, one = count(unseen & of_kind(kind)), odds[kind]
         holdings[HAND * kind] = n * one
         holdings[HAND * kind + 1] = (n * (n - 1) >> 1) * one * one
         holdings[HAND * kind + 2] = (n == HAND) * one * one * one
@@ -122,38 +113,44 @@ def find_even_holdings(unseen: int, holdings: Array) -> None:
 
 
 @inline
-def expected_reply(takes: Array, holdings: Array, held: int, chances: Array) -> float:
-    """Return the expected best haul of a hand of `held` cards.
+def find_favourites(scores: Array, holdings: Array, held: int, chances: Array) -> None:
+    """Write, for each kind, the chance that it has the top score in a hand of `held` cards.
 
-    `chances` gets, for each kind, the chance that it is the best one held. Going up through the
-    kinds by gain, the running sums weigh the hands that hold nothing better.
+    Going up through the kinds by score, the running sums weigh the hands that hold nothing better.
     """
     keys, order = scratch(KINDS, np.int32(0)), scratch(KINDS, 0)
     for kind in range(KINDS):
-        keys[kind] = best_gain(takes, kind) << 5 | kind
+        keys[kind] = scores[kind] << 5 | kind
     for kind in range(KINDS):
         rank = np.int32(0)
         for other in range(KINDS):
             rank = np.int32(rank + (keys[other] < keys[kind]))
         order[np.uint32(rank)] = kind
-    ones = twos = threes = hands = gain = 0.0
+    ones = twos = threes = hands = 0.0
     for rank in range(KINDS):
         kind = order[rank]
-        one, two, three = (
-            holdings[HAND * kind],
-            holdings[HAND * kind + 1],
-            holdings[HAND * kind + 2],
-        )
-        threes += three + two * ones + one * twos
-        twos += two + one * ones
-        ones += one
+        at = HAND * kind
+        threes += holdings[at + 2] + holdings[at + 1] * ones + holdings[at] * twos
+        twos += holdings[at + 1] + holdings[at] * ones
+        ones += holdings[at]
         before, hands = hands, threes if held == HAND else twos if held == 2 else ones
         chances[kind] = hands - before
-        gain += (hands - before) * (keys[kind] >> 5)
     scale = 1 / hands if held and hands else 0.0
     for kind in range(KINDS):
         chances[kind] *= scale
-    return gain * scale
+
+
+@inline
+def expected_gain(takes: Array, holdings: Array, held: int) -> float:
+    """Return the expected best haul of a hand of `held` cards."""
+    gains, chances = scratch(KINDS, 0), scratch(KINDS, 1.0)
+    for kind in range(KINDS):
+        gains[kind] = best_gain(takes, kind)
+    find_favourites(gains, holdings, held, chances)
+    gain = 0.0
+    for kind in range(KINDS):
+        gain += chances[kind] * gains[kind]
+    return gain
 
 
 @inline
@@ -161,12 +158,10 @@ def reply_to(table: int, holdings: Array, held: int) -> float:
     """Return the expected best haul from a table."""
     takes = scratch(TAKES, 0)
     find_takes(table, takes)
-    return expected_reply(takes, holdings, held, scratch(KINDS, 1.0))
+    return expected_gain(takes, holdings, held)
 
 
 @inline
-def next_hand_size(game: State) -> int:
-    """Return how many cards the next player replies with. Nobody replies to the last card."""
-    if game.plays == PLAYS - 1:
-        return 0
-    return hand_size(game, seat_after(game, game.turn, 1)) or HAND
+def hand_size_at(game: State, play: int) -> int:
+    """Return how many cards the maker of a round's play holds: none after the last."""
+    return HAND - play // game.players % HAND if play < PLAYS else 0

@@ -1,0 +1,50 @@
+"""`escoba advise`."""
+
+import argparse
+import dataclasses
+
+from escoba_env import Rules
+
+from .._search.advice import WORLDS, advise
+from .._search.sketch import SKETCH_KEYS
+from .._toml import read_toml
+from .table_options import add_table_options, given_table_options
+
+POSITION_VERSION = 1
+_PARTS = [key for key in SKETCH_KEYS if key != "rules"]
+_TABLE = [option.name for option in dataclasses.fields(Rules)]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="POSITION.toml", help="flags override it")
+    add = parser.add_argument_group(
+        "position (you are seat 0; lists go by side, yours first)"
+    ).add_argument
+    add("--hand", nargs="+", metavar="CARDS", help='your cards, as in "7o 5c Kb"')
+    add("--table", nargs="*", metavar="CARDS", help="the cards on the table")
+    add("--piles", nargs="+", metavar="CARDS", help='those you remember, as in "7c Jo" "5e Kb"')
+    add("--escobas", nargs="+", type=int, metavar="N", help="made this round")
+    add("--scores", nargs="+", type=int, metavar="N", help="before this round: advise on a match")
+    add("--cards-left", type=int, metavar="N", help="still to be dealt")
+    add("--dealer", type=int, metavar="SEAT", help="0 if you dealt; default: the seat before you")
+    add("--last-capturer", type=int, metavar="SIDE", help="0 if your side captured last")
+    parser.add_argument("--worlds", type=int, metavar="N", help=f"deals to try (default {WORLDS})")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
+    parser.add_argument("--json", action="store_true", help="print the advice as JSON")
+    add_table_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    given = read_toml(arguments.file, _PARTS + _TABLE, POSITION_VERSION) if arguments.file else {}
+    for part in _PARTS:
+        if (typed := getattr(arguments, part)) is not None:
+            given[part] = " ".join(typed) if part in ("hand", "table") else typed
+    for part in ("hand", "table"):  # a file may list cards one by one
+        if isinstance(cards := given.get(part), list):
+            given[part] = ", ".join(map(str, cards))
+    table = {name: given.pop(name) for name in _TABLE if name in given}
+    table |= given_table_options(arguments)
+    if "scores" not in given and "target" not in table:
+        table.setdefault("rounds", 1)
+    advice = advise(rules=Rules(**table), seed=arguments.seed, worlds=arguments.worlds, **given)
+    print(advice.to_json() if arguments.json else advice)

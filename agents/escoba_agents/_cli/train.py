@@ -1,0 +1,110 @@
+"""`escoba train`."""
+
+import argparse
+import dataclasses
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .._ppo.folder import CURVE, quoted
+from .._ppo.settings import Settings, read_config
+from .._ppo.stopping import Stopped
+from .table_options import add_table_options, given_table_options
+
+_OWN_SETTINGS = [setting for setting in dataclasses.fields(Settings) if setting.metadata]
+
+
+def whole_number(text: str) -> int:
+    """Read 2000000, 2_000_000 or 2e6."""
+    try:
+        return int(text)
+    except ValueError:
+        if not float(text).is_integer():
+            raise
+        return int(float(text))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override it")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs")
+    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    add_table_options(parser)
+    group = parser.add_argument_group("settings")
+    kinds: dict[Any, dict[str, Any]] = {
+        int: {"type": whole_number, "metavar": "N"},
+        float: {"type": float, "metavar": "X"},
+        str: {"metavar": "TEXT"},
+    }
+    for setting in _OWN_SETTINGS:
+        default = (
+            " ".join(setting.default) if isinstance(setting.default, tuple) else setting.default
+        )
+        group.add_argument(
+            f"--{setting.name.replace('_', '-')}",
+            help=setting.metadata["meaning"] + f" (default {default})" * (default != ""),
+            **kinds.get(setting.type, {"nargs": "+", "metavar": "SPEC"}),
+        )
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    given = read_config(arguments.config) if arguments.config else {}
+    if arguments.resume and arguments.out:
+        from .._ppo.checkpoint import load_checkpoint
+
+        given = dataclasses.asdict(load_checkpoint(arguments.out).settings) | given
+    table = given_table_options(arguments)
+    if "target" in table:  # asking for a match overrides a config's number of rounds
+        given.pop("rounds", None)
+    typed = {setting.name: getattr(arguments, setting.name) for setting in _OWN_SETTINGS}
+    return Settings(**given | table | {k: v for k, v in typed.items() if v is not None})
+
+
+def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], str]) -> int:
+    """Run a training and print how it ended."""
+    try:
+        result = start()
+    except Stopped as stop:
+        if stop.folder != Path():
+            resume = f"escoba train --out {quoted(stop.folder)} --resume"
+            print(f"escoba: {stop}; go on with: {resume}", file=sys.stderr)
+        return 0
+    except FloatingPointError as error:
+        print(
+            f"escoba: error: training diverged: {error}. The last good checkpoint is kept; "
+            "a lower learning_rate usually helps",
+            file=sys.stderr,
+        )
+        return 1
+    if result is not None:
+        print(result.to_json() if as_json else f"\n{result}\n\n{advice(result)}")
+    return 0
+
+
+def _next_commands(result: Any) -> str:
+    rules, folder = result.settings.rules, result.folder
+    table = " --teams" if rules.teams else f" --players {rules.players}" * (rules.players > 2)
+    agent = quoted(folder if len(folder.parts) > 1 else f"./{folder}")
+    scripts = Path(sys.executable).parent
+    tools = "" if shutil.which("escoba") else f"{quoted(scripts)}{os.sep}"
+    return (
+        f"The learning curve is {folder / CURVE}. Next:\n"
+        f"  {tools}escoba match {agent} ppo --rounds 1 --deals 10000{table}\n"
+        f"  {tools}escoba play {agent}{table}\n"
+        f"  {tools}tensorboard --logdir {agent}"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = _settings(arguments)
+    from .._ppo import run as runs  # torch loads only once the settings are known to be good
+
+    name = Path(arguments.config).stem if arguments.config else "ppo"
+    return report_run(
+        lambda: runs.run(settings, arguments.out, name, arguments.resume, progress=True),
+        arguments.json,
+        _next_commands,
+    )

@@ -1,0 +1,1 @@
+"""The move-scoring network as it plays: compiled, and without torch."""

@@ -1,0 +1,119 @@
+"""The weights file: safetensors, with a format version and the rules that it was trained under."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from escoba_env import Rules
+from escoba_env._engine.state import Array
+from escoba_env._rules import table_name
+
+from .._bots.outlook import OUTCOMES
+from .._files import write_atomically
+from .layers import BLOCK, LAYERS, MAX_WIDTH
+from .move_features import MOVE_FEATURES
+from .position_features import OWN_FEATURES, standing_size
+
+FORMAT, VERSION = "escoba-weights", 1
+FILE_NAME = "weights.safetensors"
+SHIPPED = Path(__file__).parent / "weights"
+_MAX_BYTES = 1 << 26
+
+
+@dataclass(frozen=True)
+class Weights:
+    rules: Rules
+    tensors: Mapping[str, Array]
+
+    @property
+    def width(self) -> int:
+        return len(self.tensors["trunk.bias"])
+
+    def check_table(self, name: str, rules: Rules) -> None:
+        if table_name(rules) != table_name(self.rules):
+            raise ValueError(
+                f"{name} was trained for {table_name(self.rules)}, not {table_name(rules)}"
+            )
+
+
+def layer_sizes(sides: int, width: int) -> dict[str, tuple[int, int]]:
+    """Return each layer's inputs and outputs."""
+    standing, narrow = standing_size(sides), max(width // 2, BLOCK)
+    policy = [(standing + OWN_FEATURES, width), (width, width), (MOVE_FEATURES, width)]
+    head = [(width, narrow), (narrow, 1)]
+    critic = [(standing, width), (width, width), (width, sides * OUTCOMES)]
+    return dict(zip(LAYERS, policy + head + critic, strict=True))
+
+
+def shipped_path(rules: Rules) -> Path:
+    name = "teams" if rules.teams else f"{('two', 'three', 'four')[rules.players - 2]}_players"
+    return SHIPPED / f"{name}.safetensors"
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Array], facts: dict[str, Any]) -> None:
+    """Write arrays and JSON facts. They share one key, as several would be stored in any order."""
+    arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+    write_atomically(path, safetensors.numpy.save(arrays, {"escoba": json.dumps(facts)}))
+
+
+def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Read what `write_tensors` wrote, if it is of this format and no newer than this version."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            facts = json.loads((file.metadata() or {})["escoba"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        found, newer = facts["format"], facts["version"] > version
+    except OSError:
+        raise
+    except Exception as error:
+        raise ValueError(f"{path} is damaged, or isn't an {kind} file ({error})") from None
+    if found != kind:
+        raise ValueError(f"{path} isn't an {kind} file: its format is {found!r:.40}")
+    if newer:
+        raise ValueError(
+            f"{path} has format version {facts['version']}, and this release reads up to "
+            f"{version}: upgrade escoba-env"
+        )
+    return tensors, facts
+
+
+def save_weights(path: Path, weights: Weights) -> None:
+    facts = {"format": FORMAT, "version": VERSION, "rules": dataclasses.asdict(weights.rules)}
+    write_tensors(path, weights.tensors, facts)
+
+
+def load_weights(path: Path) -> Weights:
+    """Read a weights file or a run folder. Kernels check no bounds, so every shape is checked."""
+    if path.is_dir():
+        path = path / FILE_NAME
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no weights file {path}")
+    if path.stat().st_size > _MAX_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes for weights")
+    tensors, facts = read_tensors(path, FORMAT, VERSION)
+    try:
+        weights = Weights(Rules(**facts["rules"]), tensors)
+        check_tensors(tensors, weights.rules.sides, weights.width)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+    return weights
+
+
+def check_tensors(tensors: Mapping[str, Array], sides: int, width: int) -> None:
+    if not 0 < width <= MAX_WIDTH:
+        raise ValueError(f"its width is {width}, and the most is {MAX_WIDTH}")
+    for layer, (inputs, outputs) in layer_sizes(sides, width).items():
+        for name, shape in ((f"{layer}.weight", (outputs, inputs)), (f"{layer}.bias", (outputs,))):
+            tensor = tensors[name]
+            if tensor.shape != shape or tensor.dtype != np.float32:
+                raise ValueError(
+                    f"{name} must be float32 {shape}, not {tensor.dtype} {tensor.shape}"
+                )
+            if not np.isfinite(tensor).all():
+                raise ValueError(f"{name} holds a number that isn't finite")

@@ -1,0 +1,1 @@
+"""The PPO trainer. `learner.py` is the algorithm, and `run.py` the run around it."""

@@ -1,0 +1,1 @@
+"""Search over sampled deals, the exact endgame, and the advice and reviews built on them."""

@@ -1,0 +1,99 @@
+"""Trying every move in the same worlds. With a `net` of None, formulas stand in for the network."""
+
+import numpy as np
+
+from escoba_env._engine.cards import CARDS
+from escoba_env._engine.chance import draw
+from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.play import play_move
+from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, Array, State, side_of
+
+from .._bots.caution import shortlist
+from .._bots.outlook import FORECAST, write_outlook
+from .._bots.worth import KINDS
+from .._network.forward import ask_critic, between_deals, network_move
+from .._network.layers import Net
+from .._network.position_features import MAX_FEATURES
+from .solver import natural_move, solve
+from .stakes import forecast_value
+from .worlds import deal_world, read_hands, weight_by_network, weight_by_reading
+
+_SOLVER_LIMIT = 2000
+_ALL_ODDS = MAX_SEATS * KINDS
+
+
+@inline
+def _is_solvable(game: State) -> bool:
+    """Two players' whole last deal is solved. With more, only the last two cards of each hand."""
+    return game.dealt == CARDS and PLAYS - game.plays <= max(2 * HAND, 2 * game.players)
+
+
+@inline
+def _play_on(game: State, net: Net | None) -> None:
+    play_move(game, natural_move(game) if net is None else network_move(game, net, 0.0, 0))
+
+
+@inline
+def _estimate(game: State, net: Net | None, chances: Array, side: int, seed: int) -> float:
+    forecast = scratch(FORECAST, 1.0)
+    if net is None:
+        write_outlook(game, side, 0, forecast)
+    else:
+        ask_critic(game, net, scratch(MAX_FEATURES, np.float32(0)), forecast)
+    return forecast_value(game, forecast, chances, side, seed)
+
+
+@inline
+def _play_out(
+    game: State, net: Net | None, chances: Array, side: int, trust: float, seed: int
+) -> float:
+    """Blend the value at the end of this deal with that a deal later, which has weight `trust`."""
+    value, weight = 0.0, 1.0  # what has been counted, and the weight still to give
+    looked_ahead = False
+    while True:
+        if between_deals(game) and game.plays < PLAYS and not (looked_ahead and _is_solvable(game)):
+            share = weight if looked_ahead else 1 - trust
+            if share:
+                value += share * _estimate(game, net, chances, side, seed)
+            weight, looked_ahead = weight - share, True
+            if weight == 0:
+                return value
+        if _is_solvable(game):
+            return value + weight * solve(game, chances, side, _SOLVER_LIMIT)
+        _play_on(game, net)
+
+
+@kernel
+def list_shortlist(view: State, moves: Array) -> int:
+    return shortlist(view.hands[view.turn], view.table, moves)
+
+
+@kernel
+def try_moves(
+    view: State,
+    moves: Array,
+    net: Net | None,
+    chances: Array,
+    trust: float,
+    seed: int,
+    first: int,
+    weights: Array,
+    values: Array,
+) -> None:
+    """Write the weight of each world from number `first` on, and each move's value in it."""
+    games, odds = scratch(2, view), scratch(_ALL_ODDS, 1.0)
+    world, side = games[0], side_of(view, view.turn)
+    if net is None:
+        read_hands(view, odds)
+    for row in range(len(weights)):
+        games[0] = view
+        deal_world(world, first + row, draw(seed, 0))
+        weights[row] = (
+            weight_by_reading(world, odds) if net is None else weight_by_network(world, net)
+        )
+        luck = draw(draw(seed, 1), first + row)
+        for i in range(len(moves)):
+            games[1] = world
+            play_move(games[1], moves[i])
+            values[row, i] = _play_out(games[1], net, chances, side, trust, luck)

@@ -1,0 +1,94 @@
+"""The end of a round with every card in sight, played perfectly."""
+
+import numpy as np
+
+from escoba_env._engine.captures import first_move, next_move
+from escoba_env._engine.cards import NO_MOVE
+from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.play import play_move
+from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, Array, State, side_of, unseen_by
+
+from .._bots.caution import SHORTLIST, cautious_move, shortlist
+from .._bots.outlook import FORECAST, write_result
+from .._bots.worth import hand_size_at
+from .stakes import result_value
+
+_DEPTH = HAND * MAX_SEATS + 1
+_VALUES = _DEPTH * MAX_SEATS
+
+
+@inline
+def natural_move(game: State) -> int:
+    """Return the cautious move of the seat to move, by what that seat knows."""
+    unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)
+    return cautious_move(game.hands[game.turn], game.table, unseen, held)[0]
+
+
+@inline
+def solve(game: State, chances: Array, side: int, limit: int) -> float:
+    """Return what a last deal is worth to `side` when every side does its best for itself.
+
+    After `limit` positions it follows only natural moves, so that no table is a trap. numba can't
+    cache recursion, hence the stacks.
+    """
+    games, moves, best = scratch(_DEPTH, game), scratch(_DEPTH, 0), scratch(_VALUES, 1.0)
+    result = scratch(FORECAST, 1.0)
+    games[0] = game
+    depth, arriving = 0, True
+    while True:
+        node, here = games[depth], depth * MAX_SEATS
+        hand, mover, move = node.hands[node.turn], side_of(node, node.turn), NO_MOVE
+        if not arriving:
+            if best[here + MAX_SEATS + mover] > best[here + mover]:
+                for other in range(game.sides):
+                    best[here + other] = best[here + MAX_SEATS + other]
+            # Of two sides, the one that moved before won't come here if it has had better already.
+            rival = here + 1 - mover
+            refuted = game.sides == 2 and depth > 0 and best[rival] <= best[rival - MAX_SEATS]
+            if limit > 0 and not refuted:
+                move = next_move(hand, node.table, moves[depth])
+        elif node.plays == PLAYS:
+            write_result(node, result)
+            for other in range(game.sides):
+                best[here + other] = result_value(node, result, chances, other)
+        else:
+            best[here + mover] = -np.inf
+            move = first_move(hand, node.table) if limit > 0 else natural_move(node)
+        arriving = move != NO_MOVE
+        if arriving:
+            moves[depth], depth, limit = move, depth + 1, limit - 1
+            games[depth] = node
+            play_move(games[depth], move)
+        elif depth:
+            depth -= 1
+        else:
+            return best[side]
+
+
+@kernel
+def solve_moves(
+    view: State, moves: Array, chances: Array, limit: int, values: Array, hopes: Array
+) -> None:
+    """Value the moves of a two-player last deal, where the unseen cards are the other hand.
+
+    `hopes` tells equal moves apart: it is the value if the reply is the natural one, or any one.
+    """
+    games, replies = scratch(2, view), scratch(SHORTLIST, 0)
+    seat = side_of(view, view.turn)
+    for i in range(len(moves)):
+        games[0] = view
+        after = games[0]
+        after.hands[1 - seat] = unseen_by(view, seat)
+        play_move(after, moves[i])
+        values[i], hopes[i] = solve(after, chances, seat, limit), 0
+        if after.plays < PLAYS and len(moves) <= SHORTLIST:
+            natural, found = (
+                natural_move(after),
+                shortlist(after.hands[1 - seat], after.table, replies),
+            )
+            for reply in replies[:found]:
+                games[1] = after
+                play_move(games[1], reply)
+                weight = (reply == natural) + 1 / found
+                hopes[i] += weight * solve(games[1], chances, seat, limit // found)

@@ -1,0 +1,121 @@
+"""What the end of a round is worth to each side: its margin or, in a match, its chance of winning.
+
+`chances` is the table of winning chances, flattened. It is empty when the margin is the aim.
+"""
+
+import functools
+import math
+from pathlib import Path
+
+import numpy as np
+
+from escoba_env._engine.chance import draw, fraction
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.state import MAX_SEATS, Array, State, leader, seat_after, side_of, wrap
+
+from .._bots.outlook import ESCOBAS, OUTCOMES, expected_margin
+
+# The table is indexed by the points that each side needs less one, from the side that leads the
+# coming round on, and then by the side whose chance it is. Its entries are shares of CERTAIN.
+MAX_NEED = 21
+CERTAIN = 2**14
+TABLES = Path(__file__).parent / "win_chances.npz"
+FOR_MARGIN = np.zeros(0, np.uint16)
+_MARGIN_WEIGHT = 1e-4  # so that a match that is as good as decided is still played with sense
+_DRAWS = 8
+
+
+def table_key(players: int, sides: int) -> str:
+    return f"players{players}_sides{sides}"
+
+
+@functools.cache
+def _table(players: int, sides: int) -> Array:
+    with np.load(TABLES, allow_pickle=False) as tables:
+        return tables[table_key(players, sides)].reshape(MAX_NEED**sides * sides)
+
+
+def stakes_of(state: State) -> Array:
+    """Return the table in a match to a target that every side is near enough, else FOR_MARGIN."""
+    sides = int(state["sides"])
+    if state["rounds"] or state["target"] - state["scores"][:sides].min() > MAX_NEED:
+        return FOR_MARGIN
+    return _table(int(state["players"]), sides)
+
+
+@inline
+def win_chance(chances: Array, needs: Array, sides: int, leading: int, side: int) -> float:
+    """Return a side's chance before a round, by the points that each needs: 0 or less once there.
+
+    A lead that is shared past the target goes on as if those sides needed one point more.
+    """
+    least, level = needs[0], 0
+    for other in range(sides):
+        least = min(least, needs[other])
+    for other in range(sides):
+        level += needs[other] == least
+    if least <= 0 and level == 1:
+        return 1.0 * (needs[side] == least)
+    index = 0
+    for i in range(sides):
+        need = needs[wrap(leading + i, sides)] + max(1 - least, 0)
+        index = index * MAX_NEED + min(need, MAX_NEED) - 1
+    return chances[index * sides + wrap(side - leading + sides, sides)] / CERTAIN
+
+
+@inline
+def _next_leading_side(game: State) -> int:
+    return side_of(game, seat_after(game, leader(game), 1))
+
+
+@inline
+def result_value(game: State, result: Array, chances: Array, side: int) -> float:
+    """Value a round that has been scored. `result` is its forecast."""
+    margin = expected_margin(result, side, game.sides)
+    if not len(chances):
+        return margin
+    needs = scratch(MAX_SEATS, 0)
+    for other in range(game.sides):
+        needs[other] = game.target - game.scores[other]
+    chance = win_chance(chances, needs, game.sides, _next_leading_side(game), side)
+    return chance + _MARGIN_WEIGHT * margin
+
+
+@inline
+def forecast_value(game: State, forecast: Array, chances: Array, side: int, seed: int) -> float:
+    """Value a round under way. In a match, draw a few endings, as if awards fell independently."""
+    margin = expected_margin(forecast, side, game.sides)
+    if not len(chances):
+        return margin
+    needs, won = scratch(MAX_SEATS, 0), 0.0
+    for ending in range(_DRAWS):
+        for other in range(game.sides):
+            to_come = max(forecast[other * OUTCOMES + ESCOBAS] - game.escobas[other], 0.0)
+            escobas = game.escobas[other] + _poisson(
+                to_come, _spread(seed, ESCOBAS + other, ending)
+            )
+            needs[other] = game.target - game.scores[other] - escobas
+        for award in range(ESCOBAS):
+            luck = _spread(seed, award, ending)
+            for other in range(game.sides):
+                needs[other] -= 0 <= luck < forecast[other * OUTCOMES + award]
+                luck -= forecast[other * OUTCOMES + award]
+        won += win_chance(chances, needs, game.sides, _next_leading_side(game), side)
+    return won / _DRAWS + _MARGIN_WEIGHT * margin
+
+
+@inline
+def _spread(seed: int, stream: int, ending: int) -> float:
+    """Return a uniform number. A stream's _DRAWS numbers are evenly spaced, in shuffled order."""
+    drawn = draw(seed, stream)
+    return (fraction(drawn) + ending * (drawn % _DRAWS | 1) / _DRAWS) % 1.0
+
+
+@inline
+def _poisson(mean: float, luck: float) -> int:
+    number, chance = 0, math.exp(-mean)
+    while luck > chance and number < MAX_NEED:
+        number, luck = number + 1, luck - chance
+        chance *= mean / number
+    return number
