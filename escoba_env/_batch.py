@@ -15,7 +15,7 @@ from ._layout import observation_size
 from ._machine import check_memory
 from ._rows import MAX_GAMES, GameRows, draws
 from ._rules import Rules, check_rules
-from ._threads import MAX_THREADS, run_split
+from ._threads import MAX_THREADS, Crew, usable_cores
 
 ILLEGAL_MODES = ("raise", "random")
 
@@ -68,14 +68,15 @@ class BatchEnv:
     ) -> None:
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
-        self._threads = check_int("threads", threads, 1, MAX_THREADS)
+        self._threads = min(check_int("threads", threads, 1, MAX_THREADS), usable_cores())
         self._copy, self._keeps_final = bool(copy), bool(final_observation)
         self._reseed(seed)
         rules, size = check_rules(rules), check_int("the number of games", num_envs, 1, MAX_GAMES)
-        # A copied step is still held by the caller while the next is written.
-        observations = (1 + rules.players * self._keeps_final) * (1 + self._copy)
+        # Two steps are alive at once: after a reset, or while the caller holds the last copy.
+        observations = 2 * (1 + rules.players * self._keeps_final)
         check_memory(size, STATE.itemsize + observations * 4 * observation_size(rules))
         self._rows = GameRows(size, rules)
+        self._actions = np.empty(size, np.int64)
         self._legal: Array | None = None  # each game's legal actions as a bit set
         self._step: Step | None = None
 
@@ -113,34 +114,30 @@ class BatchEnv:
         actions = check_ints("actions", actions, len(legal))
         rows.check_actions(rows.all, legal, actions, self._replaces)
         step = self._buffers()
+        self._actions[:] = actions
         if self._replaces:
             np.equal(legal >> actions & 1, 0, out=step.illegal)
-            actions = np.where(step.illegal, self._sample(self._replace_seed, self._steps), actions)
+            others = self._sample(self._replace_seed, self._steps)
+            np.copyto(self._actions, others, where=step.illegal)
         self._steps += 1
-
-        def work(start: int, stop: int) -> None:
-            step_games(
-                rows.games,
-                legal,
-                actions,
-                self._reward,
-                start,
-                stop,
-                step.rewards,
-                step.done,
-                step.round_done,
-                step.final_scores,
-                step.winners,
-                step.final_observation,
-                step.observation,
-                step.action_mask,
-                step.seat,
-            )
-
-        if self._threads == 1:
-            work(0, len(legal))
-        else:
-            run_split(work, len(legal), self._threads)
+        self._crew.run(
+            step_games,
+            rows.games,
+            legal,
+            self._actions,
+            self._reward,
+            step.rewards,
+            step.done,
+            step.round_done,
+            step.final_scores,
+            step.winners,
+            step.final_observation,
+            step.observation,
+            step.action_mask,
+            step.seat,
+        )
+        if self._copy:
+            self._crew.dismiss()
         return step
 
     def sample_actions(self) -> Array:
@@ -182,8 +179,10 @@ class BatchEnv:
         return actions
 
     def _buffers(self) -> Step:
+        """Return the arrays to write a step in. New ones get a new crew."""
         if self._step is not None:
             return self._step
+        self._crew = Crew(self._threads)
         games, rules, size = self.num_envs, self.rules, observation_size(self.rules)
         step = Step(
             observation=np.empty((games, size), np.float32),

@@ -39,7 +39,8 @@ def check_ints(name: str, numbers: Any, length: int) -> Array:
         raise ValueError(f"{name} must have shape ({length},), not {array.shape}")
     if array.dtype.kind not in "iu":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
-    return np.ascontiguousarray(array, np.int64)
+    # numba would compile each kernel again for a read-only or unaligned array.
+    return np.array(array, np.int64, copy=None if array.flags.carray else True)
 
 
 def is_collection(values: Any) -> bool:

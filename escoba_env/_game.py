@@ -11,16 +11,17 @@ import numpy as np
 from ._cards import Cards, card_name, card_names, check_cards, from_bits
 from ._checks import check_int, check_seed, is_collection
 from ._engine.actions import ILLEGAL, try_action
-from ._engine.cards import CARDS, NO_CARD, NO_MOVE
-from ._engine.hidden import conceal, redeal
+from ._engine.cards import ALL, CARDS, NO_CARD, NO_MOVE
+from ._engine.hidden import redeal
 from ._engine.observation import write_observation
-from ._engine.play import deal_round, start_game, start_next_round, try_move
+from ._engine.play import deal_round, start_game, start_next_round
 from ._engine.scoring import top_sides
-from ._engine.state import HAND, NOBODY, PLAYS, STATE, Array, State
+from ._engine.single import conceal_into, try_move_in
+from ._engine.state import HAND, NOBODY, PLAYS, Array, State
 from ._layout import observation_size
-from ._move import Move, decode, encode, legal_moves, refusal
+from ._move import Move, decode, encode, refusal
 from ._position import build_position
-from ._public_facts import PublicFacts
+from ._public_facts import READ, PublicFacts
 from ._rules import MAX_ROUNDS, Rules, blank_games, check_rules, copy_games
 from ._score import Score, read_score
 from ._text import describe
@@ -115,7 +116,7 @@ class Game(PublicFacts):
     @property
     def hands(self) -> tuple[Cards, ...]:
         """The cards that each seat holds."""
-        return tuple(map(from_bits, self._state["hands"].tolist()[: self._rules.players]))
+        return tuple(map(from_bits, READ["hands"](self._row)[: self._rules.players]))
 
     @property
     def winners(self) -> tuple[int, ...]:
@@ -129,24 +130,24 @@ class Game(PublicFacts):
 
     def legal_moves(self) -> list[Move]:
         """List the moves of the seat to move."""
-        return legal_moves(self._state["hands"][self.turn], self._state["table"])
+        return self._legal_moves()
 
     def play(self, move: Move | str) -> None:
         """Make a move. An illegal one raises ValueError and changes nothing."""
         if isinstance(move, str):
             move = Move.parse(move)
-        if not try_move(self._state, encode(move)):
+        if not try_move_in(self._row, encode(move)):
             if self.over:
                 raise ValueError(f"illegal move {move}: the game is over")
             raise refusal(move, self.hands[self.turn], self.table)
-        if self._state["plays"] == PLAYS:
+        if READ["plays"](self._row)[0] == PLAYS:
             self._close_round()
 
     def view(self, seat: int | None = None) -> "View":
         """Return what a seat has seen: by default, the seat to move."""
         seat = self.turn if seat is None else check_int("seat", seat, 0, self._rules.players - 1)
-        row = np.empty(1, STATE)
-        conceal(self._state, seat, row, 0)
+        row = copy_games(self._row)
+        conceal_into(row, self._row, seat)
         return View._of(self._rules, row, seat)
 
     def copy(self) -> "Game":
@@ -168,9 +169,7 @@ class Game(PublicFacts):
     def _close_round(self) -> None:
         """Keep the round that the engine has just scored, and deal the next."""
         codes = [code for code in self._state["moves"].tolist() if code != NO_MOVE]
-        deck = tuple(self._state["deck"].tolist())
-        if len(codes) < PLAYS or len(set(deck)) < CARDS:  # the round began at a set position
-            deck = ()
+        deck = () if self._state["set_up"] else tuple(self._state["deck"].tolist())
         moves, score = tuple(map(decode, codes)), read_score(self._state)
         self._rounds += (Round(self.dealer, deck, moves, self.piles, score),)
         if not self.over:
@@ -219,22 +218,22 @@ class View(PublicFacts):
 
     @property
     def hand(self) -> Cards:
-        return from_bits(self._state["hands"][self._seat])
+        return from_bits(READ["hands"](self._row)[self._seat])
 
     @property
     def unseen(self) -> Cards:
         """The cards in the other hands and the deck."""
-        seen = sum(self._state["piles"].tolist()) + sum(self._state["hands"].tolist())
-        return from_bits((1 << CARDS) - 1 - seen - int(self._state["table"]))
+        seen = READ["piles"](self._row) + READ["hands"](self._row) + READ["table"](self._row)
+        return from_bits(ALL - sum(seen))
 
     def legal_moves(self) -> list[Move]:
         """List this seat's moves: none unless it is to move."""
-        return legal_moves(self._state["hands"][self.turn], self._state["table"])
+        return self._legal_moves()
 
     def actions(self, move: Move) -> tuple[int, ...]:
         """Return the environment's actions that make a legal move."""
         self._check_to_move()
-        if not try_move(copy_games(self._row)[0], encode(move)):
+        if not try_move_in(copy_games(self._row), encode(move)):
             raise refusal(move, self.hand, self.table)
         state, cards = copy_games(self._row)[0], (move.card, *move.take)
         return cards[: next(i for i, c in enumerate(cards) if try_action(state, c) != NO_MOVE) + 1]
@@ -260,7 +259,7 @@ class View(PublicFacts):
         game = Game._of(self._rules, copy_games(self._row))
         state = game._state
         redeal(state, self._seat, int(rng.integers(1 << 63)))
-        if NO_MOVE not in state["moves"]:
+        if not state["set_up"]:
             state["deck"][: state["dealt"]] = game._dealt_order()
         return game
 

@@ -62,7 +62,7 @@ def build_position(
     state["turn"], state["dealer"], state["seed"] = turn, dealer, seed
     state["plays"], state["dealt"] = plays, CARDS - len(deck)
     state["deck"][CARDS - len(deck) :] = deck
-    state["moves"], state["pending"] = NO_MOVE, NO_CARD
+    state["moves"], state["pending"], state["set_up"] = NO_MOVE, NO_CARD, True
     return games
 
 

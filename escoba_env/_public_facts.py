@@ -1,12 +1,24 @@
 """What everybody at the table knows, read from an engine row. `Game` and `View` share it."""
 
+import struct
+from collections.abc import Callable
 from typing import Any
 
 from ._cards import Cards, from_bits
 from ._engine.cards import CARDS, NO_MOVE
-from ._engine.state import NOBODY, OPENING, Array, State
-from ._move import Move, decode
+from ._engine.state import NOBODY, OPENING, STATE, Array, State
+from ._move import Move, decode, legal_moves
 from ._rules import Rules, copy_games
+
+
+def _reader(field: str) -> Callable[[Any], tuple[int, ...]]:
+    kind, offset = STATE.fields[field][:2]  # type: ignore[index]
+    code = {1: "b", 2: "h", 4: "i", 8: "q"}[kind.base.itemsize]
+    return struct.Struct(f"={offset}x{kind.itemsize // kind.base.itemsize}{code}").unpack_from
+
+
+# READ[field](row) gives a field as a tuple of ints, several times faster than numpy does.
+READ = {field: _reader(field) for field in STATE.names or ()}
 
 
 class PublicFacts:
@@ -31,15 +43,15 @@ class PublicFacts:
     @property
     def turn(self) -> int:
         """The seat to move."""
-        return int(self._state["turn"])
+        return READ["turn"](self._row)[0]
 
     @property
     def dealer(self) -> int:
-        return int(self._state["dealer"])
+        return READ["dealer"](self._row)[0]
 
     @property
     def table(self) -> Cards:
-        return from_bits(self._state["table"])
+        return from_bits(READ["table"](self._row)[0])
 
     @property
     def piles(self) -> tuple[Cards, ...]:
@@ -59,25 +71,25 @@ class PublicFacts:
     @property
     def last_capturer(self) -> int | None:
         """The side that would get the leftovers, or None before any capture."""
-        side = int(self._state["last_capturer"])
+        side = READ["last_capturer"](self._row)[0]
         return None if side == NOBODY else side
 
     @property
     def cards_left(self) -> int:
         """How many cards are still to be dealt this round."""
-        return CARDS - int(self._state["dealt"])
+        return CARDS - READ["dealt"](self._row)[0]
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
         """How many cards each seat holds."""
         players, turn = self._rules.players, self.turn
-        held = int(self._state["dealt"]) - OPENING - int(self._state["plays"])
+        held = READ["dealt"](self._row)[0] - OPENING - READ["plays"](self._row)[0]
         return tuple(len(range((seat - turn) % players, held, players)) for seat in range(players))
 
     @property
     def moves(self) -> tuple[tuple[int, Move], ...]:
         """This round's (seat, move) pairs in order. A set position has none from before it."""
-        codes = self._state["moves"][: self._state["plays"]].tolist()
+        codes = READ["moves"](self._row)[: READ["plays"](self._row)[0]]
         leader, players = self.dealer + 1, self._rules.players
         return tuple(
             ((leader + play) % players, decode(code))
@@ -87,7 +99,10 @@ class PublicFacts:
 
     @property
     def over(self) -> bool:
-        return bool(self._state["over"])
+        return bool(READ["over"](self._row)[0])
+
+    def _legal_moves(self) -> list[Move]:
+        return legal_moves(READ["hands"](self._row)[self.turn], READ["table"](self._row)[0])
 
     def _by_side(self, field: str) -> tuple[int, ...]:
-        return tuple(self._state[field].tolist()[: self._rules.sides])
+        return READ[field](self._row)[: self._rules.sides]

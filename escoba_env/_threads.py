@@ -1,9 +1,12 @@
-"""Splitting a kernel's rows over threads."""
+"""The threads that help with a batch's steps."""
 
 import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ._engine.sharing import ON_CALL, new_board
 
 MAX_THREADS = 256
 
@@ -14,16 +17,33 @@ def _pool(_process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="escoba")
 
 
-def run_split(work: Callable[[int, int], object], size: int, threads: int) -> None:
-    """Call `work(start, stop)` on equal shares of `range(size)`, the first on this thread."""
-    edges = [size * i // threads for i in range(threads + 1)]
-    pool = _pool(os.getpid())
-    others = [pool.submit(work, edges[i], edges[i + 1]) for i in range(1, threads)]
-    try:
-        work(edges[0], edges[1])
-    finally:
-        for other in others:
-            other.result()
+class Crew:
+    """Runs `kernel(board, thread, *arguments)` on several threads: see `_engine.sharing`.
+
+    Helpers stay in the kernel for a moment after a run, in case another follows, so every run of
+    one crew must have the same arrays for its arguments.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._board = new_board(threads)
+        self._process = os.getpid()
+
+    def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        board = self._board
+        for thread in range(1, len(board)):
+            if self._process != os.getpid():
+                self._process = os.getpid()
+                self.dismiss()
+            if not board[thread, ON_CALL]:
+                board[thread, ON_CALL] = True
+                _pool(self._process).submit(kernel, board, thread, *arguments)
+        kernel(board, 0, *arguments)
+
+    def dismiss(self) -> None:
+        self._board[:, ON_CALL] = False
+
+    def __reduce__(self) -> Any:
+        return Crew, (len(self._board),)
 
 
 def usable_cores() -> int:

@@ -1,6 +1,6 @@
 """A slow, plain Escoba to compare the engine with. It imports nothing from the package.
 
-A card is its text, such as "7o". A move is a pair: the card played and the frozenset of table cards taken.
+A card is its text, such as "7o". A move is a pair: the card played and the frozenset that it takes.
 """
 
 from itertools import combinations

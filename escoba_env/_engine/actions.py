@@ -1,9 +1,11 @@
 """A move spelt as actions: the card played, then table cards while there is a choice."""
 
-from .captures import need_of, subset_totals, usable
+from .captures import need_of, usable
 from .cards import NO_CARD, NO_MOVE, make_move, total, up_to
-from .compiler import inline, kernel
+from .compiler import always_inline, inline, kernel
 from .state import State
+
+ILLEGAL = -2
 
 
 @inline
@@ -12,7 +14,7 @@ def legal_actions(game: State) -> int:
     return game.hands[game.turn] if game.pending == NO_CARD else game.offered
 
 
-@inline
+@always_inline
 def spell(game: State, action: int) -> int:
     """Take a legal action. Return the move if that settles it, unplayed, and else NO_MOVE."""
     if game.pending == NO_CARD:
@@ -20,18 +22,11 @@ def spell(game: State, action: int) -> int:
     else:
         card, picks = game.pending, game.picks | 1 << action
     need = need_of(card) - total(picks)
-    rest = game.table & ~picks & up_to(need)
-    once, twice = subset_totals(rest)
-    if not once >> need & 1:
-        return make_move(card, 0)
-    offered = usable(rest, need)
-    if not twice >> need & 1:
+    offered = usable(game.table & ~picks & up_to(need), need)
+    if total(offered) <= need:  # one capture, or none: two would hold more between them
         return make_move(card, picks | offered)
     game.pending, game.picks, game.offered = card, picks, offered
     return NO_MOVE
-
-
-ILLEGAL = -2
 
 
 @kernel

@@ -1,29 +1,31 @@
 """Loops over many games: the fused step of `BatchEnv`, and operations on chosen rows."""
 
+import numpy as np
+
 from .actions import legal_actions, spell
 from .captures import is_legal
 from .cards import CARDS, NO_MOVE, nth
 from .chance import below, draw
 from .compiler import inline, kernel
 from .hidden import conceal
-from .intrinsics import count
+from .intrinsics import count, prefetch, wide
 from .observation import write_observation, write_state
 from .play import NEXT_GAME_DRAW, play_move, start_game, start_next_round
 from .scoring import win_share, write_rewards
+from .sharing import claim_block, finish_block, open_step
 from .state import NOBODY, Array, State
 
-
-@inline
-def _any_of(cards: int, drawn: int) -> int:
-    return nth(cards, below(drawn, count(cards)))
+_CACHE_LINE = 64
 
 
 @kernel
 def sample_actions(legal: Array, seed: int, call: int, out: Array) -> None:
     """Draw one card from each set in `legal`."""
     stream = draw(seed, call)
+    for i in range(len(legal)):  # a loop of its own, so that it runs in vectors
+        out[i] = below(draw(stream, i), count(legal[i]))
     for i in range(len(legal)):
-        out[i] = _any_of(legal[i], draw(stream, i))
+        out[i] = nth(legal[i], out[i])
 
 
 @kernel
@@ -46,12 +48,12 @@ def _is_refused(legal: int, action: int, any_card: bool) -> bool:
 
 @kernel
 def step_games(
+    board: Array,
+    thread: int,
     games: Array,
     legal: Array,
     actions: Array,
     reward: int,
-    start: int,
-    stop: int,
     rewards: Array,
     done: Array,
     round_done: Array,
@@ -62,36 +64,52 @@ def step_games(
     action_mask: Array,
     seat: Array,
 ) -> None:
-    """Take a legal action in each of `games[start:stop]`, restart finished ones, and observe.
+    """Take a legal action in each game, restart finished ones, and observe. See `sharing`.
 
     The results of a game's end are cleared only in rows whose flag says that they were set.
     """
-    for i in range(start, stop):
-        game = games[i]
-        if round_done[i]:
-            _clear(rewards[i])
-            _clear(final_scores[i])
-            _clear(winners[i])
-            if done[i]:
-                for other in range(final_observation.shape[1]):
-                    _clear(final_observation[i, other])
-            done[i] = round_done[i] = False
-        move = spell(game, actions[i])
-        if move != NO_MOVE and play_move(game, move):
-            round_done[i], done[i] = True, game.over
-            write_rewards(game, reward, rewards[i])
-            if game.over:
-                for side in range(game.sides):
-                    final_scores[i, side] = game.scores[side]
-                    winners[i, side] = win_share(game, side) > 0
-                for other in range(final_observation.shape[1]):
-                    write_observation(game, other, final_observation[i, other], action_mask[i])
-                start_game(game, draw(game.seed, NEXT_GAME_DRAW), game.dealer * 0 + NOBODY)
-            else:
-                start_next_round(game)
-        seat[i] = game.turn
-        legal[i] = legal_actions(game)
-        write_observation(game, seat[i], observation[i], action_mask[i])
+    if thread == 0:
+        open_step(board, len(games))
+    while True:
+        share, start, stop = claim_block(board, thread, len(games))
+        if start == stop:
+            return
+        for i in range(np.uint64(start), np.uint64(stop)):  # unsigned: no test for a negative index
+            game = games[i]
+            _prefetch_row(games, wide(i) + 4)
+            _prefetch_row(observation, wide(i) + 2)
+            if round_done[i]:
+                _clear(rewards[i])
+                _clear(final_scores[i])
+                _clear(winners[i])
+                if done[i]:
+                    for other in range(final_observation.shape[1]):
+                        _clear(final_observation[i, other])
+                done[i] = round_done[i] = False
+            move = spell(game, actions[i])
+            if move != NO_MOVE and play_move(game, move):
+                round_done[i], done[i] = True, game.over
+                write_rewards(game, reward, rewards[i])
+                if game.over:
+                    for side in range(game.sides):
+                        final_scores[i, side] = game.scores[side]
+                        winners[i, side] = win_share(game, side) > 0
+                    for other in range(final_observation.shape[1]):
+                        write_observation(game, other, final_observation[i, other], action_mask[i])
+                    start_game(game, draw(game.seed, NEXT_GAME_DRAW), wide(NOBODY))
+                else:
+                    start_next_round(game)
+            seat[i] = game.turn
+            legal[i] = legal_actions(game)
+            write_observation(game, seat[i], observation[i], action_mask[i])
+        finish_block(board, share, stop - start)
+
+
+@inline
+def _prefetch_row(array: Array, row: int) -> None:
+    """Fetch a later row while this one is worked on: a large batch doesn't fit a core's cache."""
+    for offset in range(0, array.strides[0], _CACHE_LINE):
+        prefetch(array, row * array.strides[0] + offset)
 
 
 @inline
@@ -161,4 +179,4 @@ def state_rows(games: Array, out: Array) -> None:
 @kernel
 def conceal_rows(games: Array, rows: Array, views: Array) -> None:
     for i in range(len(rows)):
-        conceal(games[rows[i]], games[rows[i]].turn + 0, views, i)
+        conceal(games[rows[i]], wide(games[rows[i]].turn), views, i)

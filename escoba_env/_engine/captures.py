@@ -1,9 +1,11 @@
 """Which table cards a card can take, and the legal moves that follow."""
 
-from .cards import NO_MOVE, card_of, make_move, take_of, up_to, value, without_lowest
+import numpy as np
+
+from .cards import CARDS, NO_MOVE, card_of, make_move, take_of, up_to, value, without_lowest
 from .cards import total as total_of
-from .compiler import inline, kernel
-from .intrinsics import highest, lowest
+from .compiler import always_inline, inline, kernel
+from .intrinsics import count, highest, lowest, scratch
 from .state import Array
 
 FIFTEEN = 15
@@ -27,15 +29,26 @@ def subset_totals(cards: int) -> tuple[int, int]:
     return once, twice
 
 
-@inline
+@always_inline
 def usable(cards: int, need: int) -> int:
-    """Return the cards that lie in some subset of `cards` that totals `need`."""
-    found, rest = 0, cards
-    while rest:
-        card = lowest(rest)
-        others, _ = subset_totals(cards ^ 1 << card)
-        found |= (others << value(card) >> need & 1) << card
+    """Return the cards that lie in some subset of `cards` that totals `need`.
+
+    A card does if the cards before it can total what it and some cards after it leave lacking.
+    Both are bit sets of totals, so no subset is ever listed.
+    """
+    before = scratch(CARDS, 0)
+    totals, rest, size = 1, cards, count(cards)
+    for i in range(size):
+        before[np.uint64(i)] = totals
+        totals |= totals << value(lowest(rest))
         rest = without_lowest(rest)
+    found, lacking = 0, 1 << need
+    for i in range(size - 1, -1, -1):
+        card = highest(cards)
+        with_card = lacking >> value(card)
+        found |= (with_card & before[np.uint64(i)] != 0) << card
+        lacking |= with_card
+        cards ^= 1 << card
     return found
 
 

@@ -1,4 +1,4 @@
-"""The two decorators for compiled code, and a disk cache that is neither stale nor required.
+"""The decorators for compiled code, and a disk cache that is neither stale nor required.
 
 numba's own cache looks only at the file that defines a function, so it misses a change in code
 inlined from another file, and it raises when it finds no writable folder.
@@ -29,7 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels never allocate, so they do without numba's reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # A kernel may use constants only from files that match this, or a change in them would be missed.
-_COMPILED = re.compile(r"^(@|def )(kernel|inline|intrinsic)\b", re.MULTILINE)
+_COMPILED = re.compile(r"^(@|def )(kernel|inline|always_inline|intrinsic)\b", re.MULTILINE)
 _OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import", re.MULTILINE)
 
 
@@ -43,6 +43,11 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Mark `function` as a part of kernels: it is compiled into them, and isn't for Python."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def always_inline(function: Function) -> Function:
+    """Do as `inline`, and paste the code at every call, where LLVM might have kept a call."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 @functools.cache
@@ -105,6 +110,8 @@ class _DiskCache(NullCache):
         return None
 
     def save_overload(self, sig: object, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # it holds addresses that only this process has
+            return
         body = serialize.dumps(cres._reduce())
         for file in self._files(sig, cres.codegen):
             draft = file.with_suffix(f".{uuid.uuid4().hex}")

@@ -1,18 +1,12 @@
 """What a seat can't see: wiping it from a game, and dealing it afresh."""
 
+import numpy as np
+
 from .cards import CARDS, without_lowest
 from .chance import draw, shuffle
-from .compiler import inline, kernel
+from .compiler import kernel
 from .intrinsics import lowest, scratch
-from .state import (
-    MAX_SEATS,
-    PLAYS,
-    Array,
-    State,
-    clear_pending,
-    hand_size,
-    unseen_by,
-)
+from .state import MAX_SEATS, PLAYS, Array, State, clear_pending, hand_size, unseen_by
 
 
 @kernel
@@ -31,20 +25,11 @@ def conceal(game: State, seat: int, views: Array, index: int) -> None:
     clear_pending(view)
 
 
-@inline
-def stack_deck(game: State, cards: int, seed: int) -> None:
-    """Make `cards`, in random order, the part of the deck that is still to be dealt."""
-    for place in range(game.dealt, CARDS):
-        game.deck[place] = lowest(cards)
-        cards = without_lowest(cards)
-    shuffle(game.deck, game.dealt + 0, seed)
-
-
 @kernel
 def redeal(game: State, seat: int, seed: int) -> None:
     """Deal the cards that `seat` hasn't seen uniformly, and leave later decks to `seed`."""
     unseen = unseen_by(game, seat)
-    order = scratch(CARDS, game.dealer)
+    order = scratch(CARDS, np.int8(0))
     size, rest = 0, unseen
     while rest:
         order[size] = lowest(rest)

@@ -3,10 +3,21 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+# Untyped, since numba's hints keep the first parameter, the typing context, that calls leave out.
+intrinsic: Any = extending.intrinsic
+
+
+@intrinsic
+def wide(_: Any, number: Any) -> Any:
+    """wide(number): a narrow field or a constant as an int64.
+
+    numba compiles a function again for each integer type that it is called with.
+    """
+    return types.int64(types.int64), lambda _c, _b, _s, args: args[0]
 
 
 @intrinsic
@@ -76,3 +87,53 @@ def scratch(_: Any, size: Any, like: Any) -> Any:
         return array._getvalue()
 
     return array_type(size, like), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """prefetch(array, offset): start to fetch a byte for writing. It may lie past the end."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        place = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]])
+        for_writing, keep, as_data = map(cgutils.int32_t, (1, 3, 1))
+        hints = [place, for_writing, keep, as_data]
+        shape = ir.FunctionType(ir.VoidType(), [hint.type for hint in hints])
+        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch"), hints)
+
+    return types.void(array, types.int64), generate
+
+
+def _counter(context: Any, builder: Any, counters: Any, args: Any) -> Any:
+    return builder.gep(context.make_array(counters)(context, builder, args[0]).data, [args[1]])
+
+
+@intrinsic
+def atomic_read(_: Any, counters: Any, index: Any) -> Any:
+    """atomic_read(counters, index): an int64 that other threads write."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_counter(context, builder, counters, args), "seq_cst", 8)
+
+    return types.int64(counters, types.int64), generate
+
+
+@intrinsic
+def atomic_write(_: Any, counters: Any, index: Any, number: Any) -> Any:
+    """atomic_write(counters, index, number): whoever reads it sees all earlier writes too."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        builder.store_atomic(args[2], _counter(context, builder, counters, args), "seq_cst", 8)
+
+    return types.void(counters, types.int64, types.int64), generate
+
+
+@intrinsic
+def atomic_take(_: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """atomic_take(counters, index, amount): subtract, and return what was there before."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        place = _counter(context, builder, counters, args)
+        return builder.atomic_rmw("sub", place, args[2], "seq_cst")
+
+    return types.int64(counters, types.int64, types.int64), generate

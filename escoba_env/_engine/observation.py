@@ -2,7 +2,7 @@
 
 from .actions import legal_actions
 from .cards import CARDS, NO_CARD, NO_MOVE, card_of, take_of
-from .compiler import inline, kernel
+from .compiler import always_inline, inline, kernel
 from .intrinsics import write_plane
 from .scoring import PRIMES
 from .state import (
@@ -11,7 +11,6 @@ from .state import (
     State,
     hand_size,
     last_move,
-    seat_after,
     side_of,
     unseen_by,
     wrap,
@@ -55,37 +54,38 @@ def state_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
     return observation_parts(players, sides) | hidden
 
 
-@inline
+@always_inline
 def _plane(out: Array, at: int, cards: int) -> int:
     write_plane(out, at, cards)
     return at + CARDS
 
 
-@inline
-def _write_cards(game: State, seat: int, shows_picks: bool, out: Array) -> int:
-    players, sides, side = game.players, game.sides, side_of(game, seat)
+@always_inline
+def _write_cards(
+    game: State, players: int, sides: int, seat: int, shows_picks: bool, out: Array
+) -> int:
+    side = side_of(game, seat)
     at = _plane(out, 0, game.hands[seat])
     at = _plane(out, at, game.table)
     for i in range(sides):
         at = _plane(out, at, game.piles[wrap(side + i, sides)])
     at = _plane(out, at, unseen_by(game, seat))
-    picking = shows_picks and game.pending != NO_CARD
+    picking = shows_picks & (game.pending != NO_CARD)
     at = _plane(out, at, 1 << game.pending if picking else 0)
     at = _plane(out, at, game.picks if picking else 0)
     for i in range(1, players):
-        at = _plane(out, at, game.played[seat_after(game, seat, i)])
+        at = _plane(out, at, game.played[wrap(seat + i, players)])
     for i in range(players):
-        move = last_move(game, seat_after(game, seat, i))
+        move = last_move(game, wrap(seat + i, players))
         _plane(out, at + CARDS * players, 0 if move == NO_MOVE else take_of(move))
         at = _plane(out, at, 0 if move == NO_MOVE else 1 << card_of(move))
     return at + CARDS * players
 
 
-@inline
-def _write_counts(game: State, seat: int, out: Array, at: int) -> int:
-    players, sides = game.players, game.sides
+@always_inline
+def _write_counts(game: State, players: int, sides: int, seat: int, out: Array, at: int) -> int:
     for i in range(players):
-        other = seat_after(game, seat, i)
+        other = wrap(seat + i, players)
         out[at + i] = hand_size(game, other) * (1 / HAND)
         out[at + players + i] = other == game.dealer
     at += 2 * players
@@ -105,18 +105,38 @@ def _write_counts(game: State, seat: int, out: Array, at: int) -> int:
     return at + 2
 
 
+@always_inline
+def _write_parts(
+    game: State, players: int, sides: int, seat: int, shows_picks: bool, out: Array
+) -> int:
+    at = _write_cards(game, players, sides, seat, shows_picks, out)
+    return _write_counts(game, players, sides, seat, out, at)
+
+
+@inline
+def _write_view(game: State, seat: int, shows_picks: bool, out: Array) -> int:
+    """Write an observation and return its length. Constants give each table code of its own."""
+    if game.players == 2:
+        return _write_parts(game, 2, 2, seat, shows_picks, out)
+    if game.players == 3:
+        return _write_parts(game, 3, 3, seat, shows_picks, out)
+    if game.sides == 2:
+        return _write_parts(game, 4, 2, seat, shows_picks, out)
+    return _write_parts(game, 4, 4, seat, shows_picks, out)
+
+
 @kernel
 def write_observation(game: State, seat: int, out: Array, mask: Array) -> None:
     """Write what a seat sees. Only the mover gets a mask and sees a capture being picked."""
     to_move = seat == game.turn
-    _write_counts(game, seat, out, _write_cards(game, seat, to_move, out))
+    _write_view(game, seat, to_move, out)
     write_plane(mask, 0, legal_actions(game) if to_move else 0)
 
 
 @kernel
 def write_state(game: State, out: Array) -> None:
     """Write everything. `deck` has 1 for the next card to be dealt, falling by 1/40 a card."""
-    at = _write_counts(game, 0, out, _write_cards(game, 0, True, out))
+    at = _write_view(game, 0, True, out)
     for seat in range(1, game.players):
         at = _plane(out, at, game.hands[seat])
     write_plane(out, at, 0)

@@ -3,7 +3,7 @@
 from .captures import FIFTEEN, is_escoba, is_legal, table_after
 from .cards import CARDS, card_of, haul_of, take_of, total
 from .chance import below, draw, shuffle
-from .compiler import inline, kernel
+from .compiler import always_inline, inline, kernel
 from .scoring import match_is_over, score_piles
 from .state import (
     HAND,
@@ -47,6 +47,7 @@ def deal_round(game: State) -> None:
     game.plays = game.dealt = 0
     game.turn = leader(game)
     game.last_capturer = NOBODY
+    game.set_up = False
     clear_pending(game)
     deal_hands(game)
     game.table = _deal_cards(game, OPENING)
@@ -98,7 +99,7 @@ def end_round(game: State) -> None:
     game.over = match_is_over(game)
 
 
-@inline
+@always_inline
 def play_move(game: State, move: int) -> bool:
     """Make a legal move, and return whether it ended the round.
 

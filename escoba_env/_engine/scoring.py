@@ -112,6 +112,7 @@ def write_rewards(game: State, reward: int, out: Array) -> None:
     for seat in range(game.players):
         side = side_of(game, seat)
         if reward == _WIN_REWARD:
-            out[seat] = over_the_others(win_share(game, side), 1.0 * game.over, game.sides)
+            shares = 1.0 if game.over else 0.0
+            out[seat] = over_the_others(win_share(game, side), shares, game.sides)
         else:
-            out[seat] = over_the_others(1.0 * game.points[side], 1.0 * points, game.sides)
+            out[seat] = over_the_others(float(game.points[side]), float(points), game.sides)

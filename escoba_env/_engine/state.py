@@ -6,6 +6,7 @@ import numpy as np
 
 from .cards import ALL, CARDS, NO_CARD, NO_MOVE
 from .compiler import inline
+from .intrinsics import wide
 
 Array = np.ndarray[Any, np.dtype[Any]]
 State = Any  # one element of a STATE array; kernels read its fields as attributes
@@ -40,6 +41,7 @@ STATE = np.dtype(
         ("pending", np.int8),  # the card whose capture is being picked, or NO_CARD
         ("last_capturer", np.int8),  # a side, or NOBODY
         ("over", np.bool_),
+        ("set_up", np.bool_),  # this round began at a set position, not with a deal
         ("escobas", np.int8, MAX_SEATS),  # by side, this round
         ("points", np.int8, MAX_SEATS),  # by side, of the last finished round
         ("awards", np.int8, len(AWARDS)),  # who won each in the last finished round, or NOBODY
@@ -69,7 +71,7 @@ def steps_between(game: State, seat: int, later: int) -> int:
 @inline
 def side_of(game: State, seat: int) -> int:
     """Partners sit opposite, so seats 2 and 3 of a team game are on sides 0 and 1."""
-    return wrap(seat + 0, game.sides)
+    return wrap(wide(seat), game.sides)
 
 
 @inline

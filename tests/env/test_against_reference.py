@@ -3,10 +3,10 @@
 import random
 
 import pytest
-import reference
-from playouts import PRIMES, every_table
 
+import reference
 from escoba_env import Game, Rules, captures, card_name
+from playouts import PRIMES, every_table
 
 NAMES = [card_name(card) for card in range(40)]
 

@@ -5,9 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-from playouts import every_table, offered, snapshot, spelt_move
 
 from escoba_env import BatchEnv, Game, Rules, observation_slices, state_slices
+from playouts import every_table, offered, snapshot, spelt_move
 
 
 def arrays(step, games=None):

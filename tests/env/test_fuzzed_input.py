@@ -5,12 +5,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from playouts import every_table, names, played_out, positions, snapshot
 
+import reference
 from escoba_env import Game, Move, Rules, card_name, parse_cards
+from playouts import every_table, names, played_out, positions, snapshot
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 PIECES = [*"0123456789ajhkscrAoebOB ,+;\n\ufeff\u00e9", " de ", " of ", "rey", "oros", "7o ", "Kb "]
@@ -26,7 +26,7 @@ def test_any_text_is_cards_or_a_clear_error(text):
     try:
         cards = parse_cards(text)
     except ValueError:
-        with pytest.raises(ValueError, match="no card|twice"):
+        with pytest.raises(ValueError, match=r"no card|twice"):
             Move.parse(text)
     else:
         assert len(set(cards)) == len(cards) <= len(text) // 2

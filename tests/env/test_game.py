@@ -4,9 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
-from playouts import every_table, last_deal, played_out, positions, snapshot
 
 from escoba_env import Game, Move, Rules
+from playouts import every_table, last_deal, played_out, positions, snapshot
 
 COPIES = [Game.copy, copy.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playouts import PRIMES, TABLES, offered
 
 from escoba_env import BatchEnv, Rules, card_name, observation_slices
+from playouts import PRIMES, TABLES, offered
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "playthroughs"
 

@@ -5,6 +5,8 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
+
+from escoba_env import Game, Move, Rules, captures, parse_cards
 from playouts import (
     EVEN_CARDS,
     deck_starting,
@@ -14,8 +16,6 @@ from playouts import (
     played_out,
     positions,
 )
-
-from escoba_env import Game, Move, Rules, captures, parse_cards
 
 
 def cards(text):

@@ -1,10 +1,10 @@
 import random
 
 import pytest
-import reference
-from playouts import PRIMES, every_table, names
 
+import reference
 from escoba_env import Rules, Score, score_round
+from playouts import PRIMES, every_table, names
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
+
+from escoba_env import Game, Move, Rules, View, observation_slices, parse_cards
 from playouts import (
     EVEN_CARDS,
     PRIMES,
@@ -16,8 +18,6 @@ from playouts import (
     positions,
     snapshot,
 )
-
-from escoba_env import Game, Move, Rules, View, observation_slices, parse_cards
 
 
 def plane(cards):
