@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 from numba.core import serialize
@@ -27,7 +27,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without numba's reference counting (`_nrt`).
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # A kernel may use constants only from files that match this, or a change in them would be missed.
 _COMPILED = re.compile(r"^(@|def )(kernel|inline|always_inline|intrinsic)\b", re.MULTILINE)
 _OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import", re.MULTILINE)
@@ -35,19 +35,19 @@ _OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, for Python and other kernels to call. Releases the GIL."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _DiskCache(function)
-    return cast(Function, dispatcher)
+    return dispatcher
 
 
 def inline(function: Function) -> Function:
     """Mark `function` as a part of kernels: it is compiled into them, and isn't for Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 def always_inline(function: Function) -> Function:
     """Do as `inline`, and paste the code at every call, where LLVM might have kept a call."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 @functools.cache
@@ -90,7 +90,8 @@ class _DiskCache(NullCache):
         self._fingerprint = _fingerprint(function.__module__)
 
     def _files(self, signature: object, codegen: Any) -> list[Path]:
-        build = (sys.version, numba.__version__, numba.config.BOUNDSCHECK, codegen.magic_tuple())
+        checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+        build = (sys.version, numba.__version__, checked, codegen.magic_tuple())
         key = hashlib.sha256(repr((self._source, str(signature), build)).encode()).hexdigest()
         name = f"{self._name}-{key[:20]}.kernel"
         return [folder / name for folder in _cache_folders(self._source)]
