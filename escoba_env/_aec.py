@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from ._action_space import Discrete
 from ._batch import ILLEGAL_MODES
 from ._checks import check_choice, check_int, check_seed
 from ._engine.actions import ILLEGAL
@@ -64,7 +65,7 @@ class EscobaEnv(AECEnv):
         self.render_mode = check_render_mode(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
         self.observation_spaces = {name: observation_space(rules) for name in self.possible_agents}
-        self.action_spaces = {name: spaces.Discrete(CARDS) for name in self.possible_agents}
+        self.action_spaces = {name: Discrete(CARDS) for name in self.possible_agents}
         self.state_space = state_space(rules)
         self.agents: list[str] = []
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}

@@ -47,7 +47,7 @@ _GAME_TYPE = pyspiel.GameType(
 class _EscobaGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = _DEFAULTS | (params or {})
-        options = params | {"rounds": params["rounds"] or None}
+        options: dict[str, Any] = params | {"rounds": params["rounds"] or None}
         reward = check_choice("reward", options.pop("reward"), REWARDS)
         rules = Rules(**options)
         rounds = rules.rounds or rules.sides * rules.target + _TIED_ROUNDS

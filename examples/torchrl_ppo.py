@@ -21,6 +21,7 @@ from escoba_agents import match
 from escoba_env import Rules  # importing escoba_env also registers Escoba-v0
 
 GAMES, STEPS_AN_UPDATE, MINIBATCH, LEARNING_RATE = 256, 8192, 1024, 3e-3
+LOSS_KEYS = ("observation", "action_mask", "action", "action_log_prob", "advantage", "value_target")
 
 
 class TorchRLActor(nn.Module):
@@ -76,7 +77,7 @@ def main() -> None:
     for update, batch in enumerate(collector):
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
         with torch.no_grad():
-            flat = advantage(batch).select(*objective.in_keys, strict=False).reshape(-1)
+            flat = advantage(batch).select(*LOSS_KEYS).reshape(-1)
         for chosen in torch.randperm(STEPS_AN_UPDATE).split(MINIBATCH):
             losses = objective(flat[chosen])
             optimizer.zero_grad()

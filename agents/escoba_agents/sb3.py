@@ -132,7 +132,7 @@ class MaskablePPOAgent:
             raise ValueError(f"{path} isn't a model saved by MaskablePPO: {error}") from error
         self._policy, space = model.policy, model.observation_space
         self._flat = not isinstance(space, spaces.Dict)
-        self._shape = (space.get("observation", space) if not self._flat else space).shape
+        self._shape = (space["observation"] if isinstance(space, spaces.Dict) else space).shape
 
     def act_batch(self, observation: Array, action_mask: Array, slot: Array, first: Array) -> Array:
         if observation.shape[1:] != self._shape:

@@ -59,12 +59,11 @@ def started(seed=0, options=None, **settings):
     return env
 
 
-# api_test excuses PettingZoo's own card games, by name, for dict observations and last masks.
+# In PettingZoo 1.26, api_test warns about dict observations in all games but its own.
 @pytest.mark.filterwarnings(
     "error",
     "ignore:Observation is not a NumPy array",
     "ignore:Observation space for each agent probably should be",
-    "ignore:Action mask numpy array is all zeros",
 )
 @pytest.mark.parametrize("mode", MODES, ids=label)
 def test_pettingzoo_api_and_seed_tests_pass(mode):

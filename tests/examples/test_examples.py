@@ -38,3 +38,12 @@ def test_the_example_runs_and_ends_in_a_match_against_greedy(name, tmp_path):
     greedy_margin = float(re.findall(r"greedy\W+?([-+]\d+\.\d+)", closing)[-1])
     if name == "plain_ppo.py":
         assert greedy_margin < 1.6  # it takes 2.25 from a player that has learnt nothing
+
+
+def test_the_libraries_page_runs_with_its_outside_libraries(tmp_path):
+    if missing := [name for name, _ in RUNS.values() if find_spec(name) is None]:
+        pytest.skip(f"not installed: {missing}")
+    page = (EXAMPLES.parent / "docs" / "libraries.md").read_text("utf-8")
+    blocks = re.findall(r"```py(?:thon)?\n(.*?)```", page, re.DOTALL)
+    subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
+    assert (tmp_path / "model.zip").is_file()

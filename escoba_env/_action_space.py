@@ -1,0 +1,23 @@
+"""The PettingZoo environments' action space."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+class Discrete(spaces.Discrete):  # type: ignore[type-arg]  # some libraries go by the class's name
+    """Gymnasium's space, with the same samples, but quick with a mask.
+
+    Gymnasium's own masked `sample`, which PettingZoo's usual loop calls, takes as long as several
+    steps of the game.
+    """
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        usual = type(mask) is np.ndarray and mask.dtype.char == "b" and mask.shape == (self.n,)
+        if usual and probability is None and self.start == 0:
+            flags = mask.tobytes()
+            ones = flags.count(1)
+            if ones and ones + flags.count(0) == len(flags):
+                return mask.nonzero()[0][self.np_random.integers(ones)]
+        return super().sample(mask, probability)
