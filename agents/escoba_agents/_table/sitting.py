@@ -38,7 +38,7 @@ class Sitting(FollowedGame):
         seated = dict(enumerate(list(opponents) * (others // len(opponents)), PERSON + 1))
         self._agents = {seat: _prepare(it, seat, rules, seed) for seat, it in seated.items()}
         self._entered = ("human", *(entrant.name for entrant in seated.values()))
-        self.names = distinct(("You", *self._entered[1:]))
+        self.names = shown_names(("You", *self._entered[1:]))
         super().__init__(Game(rules, seed))
 
     def play_opponent(self) -> None:
@@ -55,8 +55,9 @@ class Sitting(FollowedGame):
         return Record.from_game(self.game, self._entered)
 
 
-def distinct(names: Sequence[str]) -> tuple[str, ...]:
-    """Add its seat to each name that is at the table twice."""
+def shown_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Shorten long names, and add its seat to each one that is at the table twice."""
+    names = [name if len(name) <= 32 else f"{name[:12]}...{name[-17:]}" for name in names]
     counts = Counter(names)
     return tuple(f"{name} {seat}" if counts[name] > 1 else name for seat, name in enumerate(names))
 

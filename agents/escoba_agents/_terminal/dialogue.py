@@ -82,7 +82,8 @@ class Dialogue:
     def _ask(self, prompt: str) -> str:
         """Return a line in lower case. Quitting counts as the end of the input."""
         try:
-            answer = (input(prompt) if sys.stdin else "quit").lstrip("\ufeff").strip().lower()
+            print(prompt, end="", flush=True)  # input's own prompt may go to stderr
+            answer = (input() if sys.stdin else "quit").lstrip("\ufeff").strip().lower()
         except (EOFError, KeyboardInterrupt):
             self._screen.say()
             raise

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import itertools
 import json
 import reprlib
 import sys
@@ -69,7 +68,7 @@ class _Api:
         for name in (DEFAULT_OPPONENT, *reversed(BUILT_IN)):
             self._agents.setdefault(name, enter(name))
         self._rules, self._games = rules, LiveGames()
-        self._seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
+        self._next_seed = seed
         self._reviewing = asyncio.Semaphore(2)
 
     async def setup(self, request: Request) -> Response:
@@ -80,9 +79,10 @@ class _Api:
         if not options.keys() <= set(_RULES):
             raise ValueError(f'"rules" can have only {", ".join(_RULES)}')
         rules, opponents = Rules(**options), list(map(self._offered, names))
-        seed = next(self._seeds)
-        game = await _in_thread(lambda: LiveGame(Sitting(rules, opponents, seed)))
+        game = await _in_thread(lambda: LiveGame(Sitting(rules, opponents, self._next_seed)))
         self._games.add(game)
+        if self._next_seed is not None:
+            self._next_seed += 1
         return _json(game.state)
 
     async def game(self, request: Request) -> Response:

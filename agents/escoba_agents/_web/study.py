@@ -6,7 +6,7 @@ from escoba_env import Game
 from escoba_env.records import Record
 
 from .._table.scenes import FollowedGame
-from .._table.sitting import distinct
+from .._table.sitting import shown_names
 
 MAX_ROUNDS = 100
 
@@ -40,5 +40,5 @@ def study(record: Record) -> dict[str, Any]:
             followed.next_round()
     if not followed.game.over:
         add_step(None)
-    names = distinct(record.agents)
+    names = shown_names(record.agents)
     return {"rules": record.rules, "names": names, "steps": steps, "fault": record.fault}

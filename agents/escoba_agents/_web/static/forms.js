@@ -35,13 +35,19 @@ function onSubmit(form, task) {
 
 export function prepareNewGame({ agents, rules }, start) {
   const form = $("new-form");
-  const { table, length, count, prime } = Object.fromEntries([...form.elements].map((e) => [e.name, e]));
+  const { table, length, count, prime } = Object.fromEntries(
+    [...form.elements].map((e) => [e.name, e]),
+  );
   const chosen = () => [...$("opponents").querySelectorAll("select")].map((select) => select.value);
   const counts = { target: rules.target, rounds: rules.rounds ?? 1 };
   table.onchange = () => {
     const before = chosen();
     const field = (role, i) => {
-      const select = h("select", {}, agents.map((name) => h("option", { value: name }, name)));
+      const select = h(
+        "select",
+        {},
+        agents.map((name) => h("option", { value: name }, name)),
+      );
       select.value = before[i] ?? before[0] ?? agents[0];
       return h("label", {}, role, select);
     };

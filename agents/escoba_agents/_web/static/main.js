@@ -16,6 +16,7 @@ const remember = (fields) => history.replaceState({ ...remembered(), ...fields }
 function switchTo(name, begin) {
   mode?.leave();
   warn();
+  scrollTo(0, 0);
   document.body.dataset.mode = name;
   mode = begin();
 }
@@ -78,6 +79,7 @@ async function start() {
     button.onclick = () => button.closest("dialog").close();
   }
   addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault(); // or it plays a whole hand
     const elsewhere = event.target.closest("dialog[open], select");
     if (!elsewhere && !(event.altKey || event.ctrlKey || event.metaKey)) mode?.onKey(event);
   });

@@ -2,10 +2,10 @@
 
 import { SLOW, ask, patiently } from "./api.js";
 import { chip, moveChips } from "./cards.js";
-import { $, download, fill, h, warn } from "./dom.js";
+import { $, download, fill, h, plural, warn } from "./dom.js";
 import { gather, glide, pause, shout } from "./motion.js";
 import { outcome, sideName } from "./scores.js";
-import { draw, handOf, narrate, pileOf, tell } from "./table.js";
+import { draw, handOf, marking, narrate, pileOf, tell } from "./table.js";
 
 const PERSON = 0;
 const CONFLICT = 409;
@@ -15,6 +15,7 @@ class Left extends Error {} // ends what was under way when the person left this
 export class Play {
   #choice = null; // { card, picks }, while a capture is being chosen
   #advised = null; // the hint's best move
+  #hinting = null; // the state whose hint is awaited
   #busy = false;
   #left = false;
 
@@ -59,8 +60,8 @@ export class Play {
     } catch (error) {
       if (this.#left) return;
       this.#busy = false;
-      if (error.status === CONFLICT) return this.#run(() => this.#catchUp());
       warn(error.message);
+      if (error.status === CONFLICT) return this.#run(() => this.#catchUp());
       const retry = () => this.#run(() => (warn(), this.#catchUp()));
       tell("The game is waiting.", h("button.primary", { onclick: retry }, "Try again"));
     }
@@ -78,6 +79,7 @@ export class Play {
     for (;;) {
       const { scene, names, record } = this.state;
       this.#choice = this.#advised = null;
+      $("hint").hidden = true;
       this.#drawLog();
       glide(() => this.#draw(), $("deck").firstChild ?? $("deck"));
       if (scene.sheet || record) return this.#offerNext();
@@ -95,6 +97,7 @@ export class Play {
     this.#run(async () => {
       warn();
       $("hint").hidden = true;
+      scrollTo(0, 0); // on a phone, back from the hint to the table
       await this.#showPlay(await this.#wait(this.#post("move", { move: move.text })));
       await this.#settle();
     });
@@ -108,9 +111,7 @@ export class Play {
       seat === play.seat ? hand.toSpliced(Math.max(0, hand.indexOf(play.card)), 1) : hand,
     );
     const shown = { ...scene, hands, table: [...scene.table, play.card] };
-    const look = (card) =>
-      card === play.card ? { mark: "played" } : play.take.includes(card) ? { mark: "taken" } : {};
-    glide(() => draw({ ...this.state, scene: shown }, look), handOf(play.seat));
+    glide(() => draw({ ...this.state, scene: shown }, marking(play)), handOf(play.seat));
     tell(narrate(names[play.seat], play));
     await this.#wait(pause((play.seat === PERSON ? 500 : 1100) + (play.take.length ? 700 : 0)));
     if (play.take.length) {
@@ -128,12 +129,13 @@ export class Play {
     const { scene } = this.state;
     const empty = { cards: 0, coins: 0, seven_of_coins: false, escobas: [] };
     const dealt = { ...scene, sides: scene.sides.map((side) => ({ ...side, ...empty })) };
-    await this.#showHaul(dealt, scene.opening, "The opening cards make an escoba for the dealer.");
+    const made = plural(scene.sides[scene.opening.side].escobas.length, "escoba");
+    await this.#showHaul(dealt, scene.opening, `The dealer takes the opening cards: ${made}.`);
     await this.#wait(shout());
   }
 
   async #showHaul(scene, { side, cards }, text) {
-    const look = (card) => (cards.includes(card) ? { mark: "taken" } : {});
+    const look = marking({ take: cards });
     glide(() => draw({ ...this.state, scene: { ...scene, table: cards, turn: null } }, look));
     tell(text);
     await this.#wait(pause(1800));
@@ -182,7 +184,7 @@ export class Play {
     const hint = h("button", { id: "ask-hint", onclick: () => this.#askHint() }, "Hint");
     if (this.#choice) {
       const cancel = h("button", { onclick: () => this.#choose(null) }, "Cancel");
-      tell(["Choose the cards that ", chip(this.#choice.card), " takes."], cancel, hint);
+      tell(["Pick what ", chip(this.#choice.card), " takes."], cancel, hint);
     } else tell("Your turn: play a card.", hint);
     keepFocus(handOf(PERSON).firstChild);
   }
@@ -192,7 +194,11 @@ export class Play {
     if (record) {
       tell(
         h("b", {}, scene.winners.length ? outcome(this.state) : "This game was ended early."),
-        h("button.primary", { id: "study-game", onclick: () => this.links.study(record) }, "Study it"),
+        h(
+          "button.primary",
+          { id: "study-game", onclick: () => this.links.study(record) },
+          "Study it",
+        ),
         h("button", { onclick: () => download(record) }, "Save record"),
         h("button", { onclick: this.links.newGame }, "Play again"),
       );
@@ -211,7 +217,8 @@ export class Play {
     const state = this.state;
     const current = () => !this.#left && !this.#busy && this.state === state;
     const show = (...parts) => current() && fill($("hint"), h("h2", {}, "Hint"), parts);
-    if (!current()) return;
+    if (!current() || this.#hinting === state) return;
+    this.#hinting = state;
     $("hint").hidden = false;
     show(h("p", {}, "Thinking…"));
     try {
@@ -222,14 +229,24 @@ export class Play {
     } catch (error) {
       show(h("p", {}, `No hint: ${error.message}.`));
     }
+    this.#hinting = null;
     $("hint").scrollIntoView({ block: "nearest" });
   }
 
   #ranking({ unit, moves }) {
     const row = ({ move, value, error, escoba_risk }, rank) => {
-      const play = h("button.row", { onclick: () => this.#submit(move) }, `${rank + 1}.`, moveChips(move));
+      const play = h(
+        "button.row",
+        { onclick: () => this.#submit(move) },
+        `${rank + 1}.`,
+        moveChips(move),
+      );
       const cells = [play, [h("b", {}, value), h("small", {}, `±${error}`)], escoba_risk];
-      return h("tr", {}, cells.map((cell) => h("td", {}, cell)));
+      return h(
+        "tr",
+        {},
+        cells.map((cell) => h("td", {}, cell)),
+      );
     };
     const head = ["move", unit, "escoba risk"].map((title) => h("th", { scope: "col" }, title));
     const table = h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, moves.map(row)));
@@ -240,10 +257,17 @@ export class Play {
     const { scene, names } = this.state;
     const { opening, dealer, plays } = scene;
     const entry = (seat, ...what) => h("li", {}, h("span.name", {}, names[seat]), what);
-    const dealt = opening && h("span.move", {}, h("small", {}, "deals"), opening.cards.map(chip), h("b.tag", {}, "escoba"));
+    const dealt =
+      opening &&
+      h(
+        "span.move",
+        {},
+        h("small", {}, "deals"),
+        opening.cards.map(chip),
+        h("b.tag", {}, "escoba"),
+      );
     const entries = plays.map((play) => entry(play.seat, moveChips(play)));
     fill($("log"), entries.reverse(), dealt && entry(dealer, dealt));
-    $("hint").hidden = true;
   }
 }
 

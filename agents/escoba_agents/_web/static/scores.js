@@ -11,7 +11,11 @@ export function drawScore({ rules, names, scene }) {
     const name = sideName(names, side);
     return h("li", {}, h("span.name", { title: name }, name), h("b", {}, side.score));
   };
-  fill($("score"), h("h2", {}, `Round ${scene.round} ${length}`), h("ul", {}, scene.sides.map(row)));
+  fill(
+    $("score"),
+    h("h2", {}, `Round ${scene.round} ${length}`),
+    h("ul", {}, scene.sides.map(row)),
+  );
 }
 
 export function outcome({ names, scene }) {
@@ -22,7 +26,13 @@ export function outcome({ names, scene }) {
 }
 
 function cell({ text, cards, points }) {
-  const laidOut = cards.length > 0 && h("span.laid-out", {}, cards.map((card) => picture(card)));
+  const laidOut =
+    cards.length > 0 &&
+    h(
+      "span.laid-out",
+      {},
+      cards.map((card) => picture(card)),
+    );
   const won = points > 0 && h("b.tag", { title: plural(points, "point") }, `+${points}`);
   const shown = text && h(cards.length ? "small" : "span", {}, text);
   return h(points ? "td.won" : "td", {}, h("div", {}, laidOut, shown, won));
@@ -36,8 +46,14 @@ export function drawSheet({ names, scene }) {
   const heading = (side) => h("th", { scope: "col" }, sideName(names, side));
   const head = h("tr", {}, h("th", { scope: "col" }, `Round ${scene.round}`), sides.map(heading));
   const totals = [
-    row("This round", sheet.points.map((points) => h("td", {}, `+${points}`))),
-    row("Score", sides.map((side) => h("td", {}, side.score))),
+    row(
+      "This round",
+      sheet.points.map((points) => h("td", {}, `+${points}`)),
+    ),
+    row(
+      "Score",
+      sides.map((side) => h("td", {}, side.score)),
+    ),
   ];
   const lines = sheet.lines.map((line) => row(line.title, line.cells.map(cell)));
   const taker = leftovers && sideName(names, sides[leftovers.side]);

@@ -5,7 +5,7 @@ import { moveChips } from "./cards.js";
 import { $, download, fill, h } from "./dom.js";
 import { glide } from "./motion.js";
 import { outcome } from "./scores.js";
-import { draw, narrate, tell } from "./table.js";
+import { draw, marking, narrate, tell } from "./table.js";
 
 const SIGNS = { forced: "", best: "✓", close: "≈" };
 
@@ -71,9 +71,7 @@ export class Study {
     const { names, steps, fault } = this.game;
     $("position").value = this.#at = Math.max(0, Math.min(at, steps.length - 1));
     const { scene, move } = steps[this.#at];
-    const look = (card) =>
-      card === move?.card ? { mark: "played" } : move?.take.includes(card) ? { mark: "taken" } : {};
-    glide(() => draw({ ...this.game, scene }, look));
+    glide(() => draw({ ...this.game, scene }, marking(move)));
     if (move) tell(narrate(names[scene.turn], move));
     else if (scene.winners.length) tell(h("b", {}, outcome({ names, scene })));
     else if (scene.sheet) tell(`Round ${scene.round} is over.`);
@@ -89,14 +87,17 @@ export class Study {
     fill($("verdict"), title, this.#review ? this.#inWords(step) : h("p", {}, this.#waiting));
     const total = (loss, seat) => h("li", {}, h("span.name", {}, names[seat]), h("b", {}, loss));
     const { unit, losses } = this.#review ?? {};
-    fill($("losses"), losses && [h("h2", {}, `Lost in all (${unit})`), h("ul", {}, losses.map(total))]);
+    fill(
+      $("losses"),
+      losses && [h("h2", {}, `Lost in all (${unit})`), h("ul", {}, losses.map(total))],
+    );
     $("next-loss").disabled = this.#nextLoss() < 0;
     this.#drawLog(step.scene.round);
   }
 
   #inWords(step) {
     const verdict = this.#verdict(step);
-    if (!verdict) return null;
+    if (!verdict) return h("p.grade.forced", {}, "No move to judge here.");
     const amount = `${verdict.loss} ± ${verdict.error} ${this.#review.unit}`;
     const text = {
       forced: "The only move.",
@@ -117,7 +118,8 @@ export class Study {
     const entry = (step, at) => {
       if (!step.move || step.scene.round !== round) return null;
       const verdict = this.#verdict(step);
-      const sign = verdict && h(`span.grade.${verdict.grade}`, {}, SIGNS[verdict.grade] ?? `−${verdict.loss}`);
+      const sign =
+        verdict && h(`span.grade.${verdict.grade}`, {}, SIGNS[verdict.grade] ?? `−${verdict.loss}`);
       const name = h("span.name", {}, names[step.scene.turn]);
       const attributes = { onclick: () => this.#go(at), "aria-current": at === this.#at && "step" };
       return h("li", {}, h("button.row", attributes, name, moveChips(step.move), sign));

@@ -10,6 +10,7 @@ const PLACES = {
   3: ["south", "east", "west"],
   4: ["south", "east", "north", "west"],
 };
+const PARTNER = 2; // of the seat at the near edge
 const SEVEN_OF_COINS = 6;
 const SHAPE = 1.54; // a card's height over its width
 
@@ -22,9 +23,13 @@ export const pileOf = (side) => $(`pile-${side}`).querySelector(".stack");
 export function draw(game, look = () => ({})) {
   const { rules, scene } = game;
   const focused = document.activeElement?.dataset.card;
-  const card = (card) => (card === null ? h("div.card", {}, picture(null)) : face(card, look(card)));
+  const card = (card) =>
+    card === null ? h("div.card", {}, picture(null)) : face(card, look(card));
   Object.assign($("felt").dataset, { players: rules.players, sheet: Boolean(scene.sheet) });
-  fill($("seats"), scene.hands.map((hand, seat) => drawSeat(game, seat, hand.map(card))));
+  fill(
+    $("seats"),
+    scene.hands.map((hand, seat) => drawSeat(game, seat, hand.map(card))),
+  );
   fill($("table"), scene.table.map(card));
   const count = h("span", {}, `${scene.cards_left} left`);
   fill($("deck"), scene.cards_left > 0 && [h("div.stack", {}, picture(null, "deck")), count]);
@@ -33,6 +38,12 @@ export function draw(game, look = () => ({})) {
   fitTable();
   $("felt").querySelector(`button[data-card="${focused}"]`)?.focus({ preventScroll: true });
 }
+
+/** The `look` that points out a move's cards. */
+export const marking = (move) => (card) => {
+  if (card === move?.card) return { mark: "played" };
+  return move?.take.includes(card) ? { mark: "taken" } : {};
+};
 
 /** Put a line of text and its buttons under the table's cards. */
 export function tell(text, ...buttons) {
@@ -49,8 +60,13 @@ export function narrate(name, { card, take }) {
 }
 
 function face(card, { mark, note, onclick }) {
-  const pressed = onclick && mark && ["played", "taken"].includes(mark) && "true";
-  const attributes = { "data-card": card, "data-mark": mark, "aria-pressed": pressed, onclick };
+  const attributes = {
+    "data-card": card,
+    "data-mark": mark,
+    "aria-pressed": onclick && ["played", "taken"].includes(mark) && "true",
+    // The second half of a double click would undo a choice, or play the next card.
+    onclick: onclick && ((event) => event.detail > 1 || onclick()),
+  };
   const label = note && h("span.tag", {}, note);
   return h(onclick ? "button.card" : "div.card", attributes, picture(card), label);
 }
@@ -61,8 +77,9 @@ function drawSeat({ rules, names, scene }, seat, cards) {
     "div.plate",
     {},
     h("span.name", { title: name }, name),
-    rules.teams && seat > 1 && h("small", {}, `with ${names[seat - 2]}`),
-    seat === scene.dealer && h("span.dealer", { title: "dealer", role: "img", "aria-label": "dealer" }, "D"),
+    rules.teams && seat === PARTNER && h("small", {}, "partner"),
+    seat === scene.dealer &&
+      h("span.dealer", { title: "dealer", role: "img", "aria-label": "dealer" }, "D"),
   );
   const hand = h("div.hand", { id: `hand-${seat}`, role: "group", "aria-label": "Hand" }, cards);
   const current = seat === scene.turn && "true";
@@ -76,7 +93,11 @@ function drawSeat({ rules, names, scene }, seat, cards) {
 }
 
 function drawPile({ cards, coins, escobas, seven_of_coins }, side) {
-  const faceUp = h("div.escobas", {}, escobas.map((card) => h("span", {}, picture(card))));
+  const faceUp = h(
+    "div.escobas",
+    {},
+    escobas.map((card) => h("span", {}, picture(card))),
+  );
   const stack = h("div.stack", {}, cards > 0 && picture(null, "pile"));
   const counts = h(
     "div.counts",
