@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import difflib
 import hashlib
 import importlib
 import inspect
@@ -134,7 +135,7 @@ def _look_in_working_folder(module: str) -> None:
 
 
 def _enter_weights(name: str, path: Path, options: dict[str, Any]) -> Entrant:
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (it never raises)
         raise FileNotFoundError(f"there is no run folder or weights file {path}")
     return Entrant(name, _TRAINED, {"path": str(path.resolve()), **options})
 
@@ -150,7 +151,10 @@ def resolve(source: str) -> Any:
             raise ImportError(f"there is no module {place}") from None
         raise UnusableAgent(f"can't load {place}: {summarise(error)}") from error
     if not hasattr(module, name):
-        raise ImportError(f"{place} has no {name!r}{suggest(name, vars(module))}")
+        names = [known for known, value in vars(module).items() if callable(value)]
+        nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+        hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        raise ImportError(f"{place} has no {name!r}{hint}")
     return getattr(module, name)
 
 

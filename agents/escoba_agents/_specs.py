@@ -23,8 +23,8 @@ class Spec:
 
 
 def parse_spec(text: str) -> Spec:
-    if len(text) > MAX_SPEC or "\0" in text:
-        raise ValueError(f"an agent's spec is at most {MAX_SPEC} characters of text")
+    if len(text) > MAX_SPEC or re.search(r"[\0\n\r]", text.strip()):
+        raise ValueError(f"an agent's spec is one line of at most {MAX_SPEC} characters")
     name = rest = text.strip()
     if _has_label(rest):
         name, _, rest = (part.strip() for part in rest.partition("="))

@@ -1,6 +1,7 @@
 """Telling whether a bot has changed since a result was kept, without running it."""
 
 import ast
+import copy
 import hashlib
 import inspect
 import marshal
@@ -16,20 +17,21 @@ from typing import Any
 
 import cloudpickle
 
+from escoba_env import Rules
+
 from .._agent import BuiltInAgent
 from .._loading import BUILT_IN, Entrant
 
 _PACKAGE = Path(__file__).parents[1]
-_SHIPPED = (_PACKAGE / "_network", _PACKAGE / "_search")
-_SCRIPTED = {BUILT_IN[name] for name in ("random", "greedy", "expert")}
+_USE_SHIPPED = {BUILT_IN["ppo"], BUILT_IN["champion"]}
 _RUN_WEIGHTS = "weights.safetensors"
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".ckpt", ".npy", ".npz", ".onnx", ".pkl", ".zip", ".h5")
 
 
-def fingerprint(entrant: Entrant) -> str:
+def fingerprint(entrant: Entrant, rules: Rules) -> str:
     """Hash an entrant's code, options and weights. Where its files lie makes no difference."""
     digest = hashlib.sha256()
-    for part in _parts(entrant):
+    for part in _parts(entrant, rules):
         if isinstance(part, Path):
             with part.open("rb") as file:
                 part = hashlib.file_digest(file, "sha256").hexdigest()
@@ -37,17 +39,12 @@ def fingerprint(entrant: Entrant) -> str:
     return digest.hexdigest()[:32]
 
 
-def _parts(entrant: Entrant) -> Iterator[Any]:
+def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
     source = entrant.source
     if entrant.built_in:
         yield version("escoba-env")
-        if not isinstance(source, str) or source not in _SCRIPTED:
-            files = (file for folder in _SHIPPED for file in folder.rglob("*") if file.is_file())
-            yield from sorted(
-                file
-                for file in files
-                if file.suffix != ".py" and "__pycache__" not in file.parts and file.name[0] != "."
-            )
+        if not isinstance(source, str) or source in _USE_SHIPPED:
+            yield from _shipped_files(rules)
     if isinstance(source, str):
         place, _, name = source.rpartition(":")
         yield name
@@ -60,6 +57,14 @@ def _parts(entrant: Entrant) -> Iterator[Any]:
     for option, value in sorted(entrant.options.items()):
         yield option
         yield from _named_files(value) or [value]
+
+
+def _shipped_files(rules: Rules) -> list[Path]:
+    """List this table's network, and the table of winning chances."""
+    from .._network.weights_file import shipped_path
+
+    files = [shipped_path(rules), *sorted((_PACKAGE / "_search").glob("*.npz"))]
+    return [file for file in files if file.is_file()]
 
 
 def _named_files(value: Any) -> list[Path]:
@@ -126,6 +131,9 @@ def _mentioned(node: ast.AST, file: Path, root: Path) -> Iterator[Path]:
 def _object_parts(agent: Any) -> Iterator[Any]:
     """Describe a class, function or instance. One that can't be described counts as changed."""
     try:
+        if inspect.ismethod(agent):
+            yield agent.__name__
+            agent = agent.__self__
         if inspect.isfunction(agent):
             cells = [cell.cell_contents for cell in agent.__closure__ or ()]
             yield _code(agent), cloudpickle.dumps((agent.__defaults__, cells))
@@ -138,8 +146,13 @@ def _object_parts(agent: Any) -> Iterator[Any]:
                         yield name, _code(member), cloudpickle.dumps(member.__defaults__)
                     elif isinstance(member, int | float | str | tuple) and name[:2] != "__":
                         yield name, member
+        if isinstance(agent, BuiltInAgent):  # a match doesn't use its own random stream
+            agent = copy.copy(agent)
+            agent._reseed(0)
         if not inspect.isclass(agent):
-            yield hashlib.sha256(cloudpickle.dumps(agent.__reduce_ex__(2)[2:3])).digest()
+            _, arguments, *state = agent.__reduce_ex__(2)
+            arguments = [argument for argument in arguments if argument is not type(agent)]
+            yield hashlib.sha256(cloudpickle.dumps((arguments, state))).digest()
     except Exception:
         yield uuid.uuid4().hex
 

@@ -70,7 +70,7 @@ def match(
     fixture = Fixture(
         entrants, rules, seed, *check_conduct(move_time, on_error), recorded=record is not None
     )
-    prints = [fingerprint(entrant) for entrant in entrants] if resume else []
+    prints = [fingerprint(entrant, rules) for entrant in entrants] if resume else []
     with Workers(workers) as cores, progress_bar(progress, None if test else deals) as show:
         dealer = Dealer(fixture, cores)
         dealer.check_entrants()

@@ -28,8 +28,8 @@ _GONE = object()
 _PACKING = threading.Lock()  # cloudpickle's registry is global
 
 
-class ProcessLost(Exception):
-    """The process ended, or was killed for being late."""
+class ProcessLost(ChildProcessError):
+    """The process ended before it answered."""
 
 
 class Unsendable(Exception):

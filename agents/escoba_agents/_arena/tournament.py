@@ -120,7 +120,7 @@ class _Host:
     done: int = 0
 
     def play(self, fixture: Fixture) -> Run:
-        prints = [fingerprint(entrant) for entrant in fixture.entrants]
+        prints = [fingerprint(entrant, fixture.rules) for entrant in fixture.entrants]
         names = [entrant.name for entrant in fixture.entrants]
         move_time = fixture.move_time if fixture.timed else None
         key = (names, prints, fixture.rules, fixture.seed, move_time, fixture.recorded)

@@ -1,0 +1,133 @@
+import textwrap
+
+import pytest
+
+from escoba_agents import AgentError, match
+from escoba_agents._arena import timed, workers
+from escoba_env import Rules
+from escoba_env.records import read_records
+
+ROUND = Rules(rounds=1)
+BOTS = """
+import os, sys, time
+from escoba_env import Move
+
+class Bot:
+    '''Goes wrong, in the way asked for, when it leads a round with the ace of coins in hand.'''
+    made = 0
+    def __init__(self, how="never"):
+        self.how = how
+    def act(self, view):
+        self.made += 1
+        assert (self.made - 1) % (36 // view.rules.players) == len(view.moves) // view.rules.players
+        if 0 in view.hand and not view.moves:
+            match self.how:
+                case "raises": raise KeyError("oops")
+                case "exits": sys.exit(0)
+                case "cheats": return Move(view.unseen[0])
+                case "mumbles": return None
+                case "crashes": os._exit(7)
+                case "hangs":
+                    while True: time.sleep(1)
+        return view.legal_moves()[0]
+
+class Sleeper:
+    def __init__(self):
+        time.sleep(60)
+"""
+DEALS = 12
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bots.py").write_text(BOTS)
+
+
+def play(how, rules=ROUND, **options):
+    options = {"deals": DEALS, "workers": 1, "record": "games"} | options
+    return match([f"ana=bots.py:Bot:how={how}", "greedy"], rules, **options)
+
+
+@pytest.mark.parametrize(
+    ("how", "error", "said"),
+    [
+        ("raises", KeyError, "KeyError: 'oops'"),
+        ("exits", SystemExit, "SystemExit"),
+        ("cheats", ValueError, "isn't in the hand"),
+        ("mumbles", TypeError, "must be a Move"),
+    ],
+)
+def test_a_fault_names_the_bot_shows_the_position_and_can_be_reproduced(how, error, said):
+    with pytest.raises(AgentError, match=f"ana failed against greedy, in deal .*{said}") as caught:
+        play(how, Rules(rounds=2))
+    report, finished = str(caught.value), caught.value.result
+    records = list(read_records("games"))
+    assert len(records) == finished.games + 2
+    faulty = next(record for record in records if record.fault)
+    assert textwrap.indent(str(faulty.game().view()), "    ") in report
+    assert finished == play("never", Rules(rounds=2), deals=finished.deals)
+    script = report.partition("or run:\n")[2].partition("\nBefore it")[0]
+    with pytest.raises(error):
+        exec(textwrap.dedent(script), {})
+
+
+@pytest.mark.parametrize(
+    "rules", [ROUND, Rules(players=3, rounds=3), Rules(players=4, teams=True, target=7)]
+)
+def test_a_forfeit_loses_that_game_and_changes_no_other(rules):
+    play("never", rules, record="clean")
+    result = play("raises", rules, on_error="forfeit")
+    records = list(read_records("games"))
+    assert result.agents[0].faults == sum(record.fault is not None for record in records) > 0
+    assert (result.agents[1].faults, result.agents[1].first_fault) == (0, None)
+    wins = lead = 0
+    for record, clean in zip(records, read_records("clean"), strict=True):
+        side = record.agents.index("ana")
+        others = sum(record.scores) - record.scores[side]
+        if record.fault:
+            assert record.agents[record.fault.seat] == "ana"
+            escobas = record.game().escobas
+            lead -= 4 + (others + sum(escobas) - escobas[side]) / (rules.sides - 1)
+        else:
+            assert record == clean
+            wins += (side in record.winners) / len(record.winners)
+            lead += record.scores[side] - others / (rules.sides - 1)
+    assert result.agents[0].win_rate == pytest.approx(wins / result.games)
+    assert result.agents[0].margin == pytest.approx(lead / sum(len(r.decks) for r in records))
+
+
+@pytest.mark.parametrize(("how", "said"), [("hangs", "out of time"), ("crashes", "status 7")])
+def test_a_bot_that_hangs_or_crashes_loses_that_game_alone(how, said):
+    expected = play("raises", on_error="forfeit")
+    result = play(how, on_error="forfeit", move_time=1)
+    assert result.agents[0].faults == expected.agents[0].faults > 0
+    assert said in result.agents[0].first_fault
+    assert result.agents[1] == expected.agents[1]
+
+
+def test_a_clock_changes_no_game_of_a_bot_that_keeps_to_it():
+    assert play("cheats", on_error="forfeit", move_time=20, workers=2) == play(
+        "cheats", on_error="forfeit"
+    )
+
+
+def test_a_bot_that_hangs_while_it_is_built_is_killed(monkeypatch):
+    monkeypatch.setattr(timed, "SETUP_SECONDS", 0.1)
+    with pytest.raises(AgentError, match="Sleeper: ran out of time"):
+        match(["bots.py:Sleeper", "random"], ROUND, move_time=1)
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_hang(monkeypatch):
+    monkeypatch.setattr(workers, "_SECONDS_ALONE", 0)
+    with pytest.raises(AgentError, match=r"ana crashed in deals .* --move-time"):
+        play("crashes", workers=2)
+
+
+def test_a_bot_that_cannot_load_forfeits_everything_or_stops_the_run(tmp_path):
+    (tmp_path / "bots.py").write_text("class Bot(:")
+    ana, greedy = play("never", on_error="forfeit").agents
+    assert (ana.faults, ana.win_rate, greedy.win_rate) == (2 * DEALS, 0, 1)
+    assert ana.margin <= -4
+    with pytest.raises(AgentError, match="SyntaxError"):
+        play("never")

@@ -1,0 +1,92 @@
+"""Small versions of benchmarks/arena_statistics.py, and the methods on made-up data."""
+
+import numpy as np
+import pytest
+
+from escoba_agents import SequentialTest, match
+from escoba_agents._arena.ratings import Ratings
+from escoba_agents._arena.sequential import LOOK_EVERY
+from escoba_agents._arena.tally import share_interval
+from escoba_env import Rules
+
+ROUND = Rules(rounds=1)
+
+
+def test_intervals_hold_the_truth_about_95_times_in_100():
+    runs = [match(["random"] * 2, ROUND, deals=60, seed=seed, workers=1) for seed in range(300)]
+    firsts = [run.agents[0] for run in runs]
+    assert 0.91 < np.mean([a.margin_ci[0] <= 0 <= a.margin_ci[1] for a in firsts]) < 0.99
+    assert 0.91 < np.mean([a.win_rate_ci[0] <= 0.5 <= a.win_rate_ci[1] for a in firsts]) < 0.99
+
+
+def test_a_clean_sweep_still_has_an_interval():
+    low, high = share_interval(100, 100, 100)
+    assert 0.94 < low < 0.97
+    assert high == 1
+
+
+@pytest.mark.parametrize(("truth", "right"), [(0, "level"), (0.3, "better"), (-0.3, "worse")])
+def test_the_sequential_test_errs_less_often_than_it_says(truth, right):
+    test, rng = SequentialTest(difference=0.3), np.random.default_rng(0)
+    deals = np.arange(LOOK_EVERY, 10_000, LOOK_EVERY)
+    wrong = 0
+    for _ in range(2000):
+        means = rng.normal(truth, 2 / LOOK_EVERY**0.5, len(deals)).cumsum() * LOOK_EVERY / deals
+        wrong += next(filter(None, map(test._decide, means, 4 / deals, deals))) != right
+    assert 0.01 < wrong / 2000 < 0.05
+
+
+def test_equal_agents_are_seldom_told_apart():
+    test = SequentialTest(difference=0.5)
+    runs = [match(["random"] * 2, ROUND, until_decided=test, seed=s, workers=1) for s in range(40)]
+    assert sum(run.decision == "level" for run in runs) >= 36
+
+
+def test_a_match_stops_when_it_knows_and_at_the_same_deal_with_any_workers(tmp_path):
+    test = SequentialTest(difference=0.05)
+    one, three = (
+        match(["greedy", "expert"], ROUND, until_decided=test, workers=n, record=tmp_path / "games")
+        for n in (1, 3)
+    )
+    assert one == three
+    assert (one.decision, one.deals < 1000) == ("worse", True)
+    assert one.agents == match(["greedy", "expert"], ROUND, deals=one.deals).agents
+    assert len((tmp_path / "games").read_text().splitlines()) == one.games
+
+
+def test_identical_bots_are_level_and_too_few_deals_are_undecided():
+    assert match(["expert"] * 2, ROUND, until_decided=True).decision == "level"
+    assert match(["random"] * 2, ROUND, until_decided=True, deals=120).decision == "undecided"
+
+
+@pytest.mark.parametrize("options", [{"difference": 0}, {"alpha": 1}, {"beta": float("nan")}])
+def test_a_test_with_impossible_terms_is_refused(options):
+    with pytest.raises(ValueError, match="must be above 0"):
+        SequentialTest(**options)
+
+
+def test_three_wins_in_four_are_191_elo_points():
+    ratings = Ratings(2, 100_000)
+    ratings.add(0, 1, np.full(100_000, 0.75))
+    assert ratings.fit()[0] == pytest.approx([95.4, -95.4], abs=0.1)
+
+
+def test_ratings_are_finite_when_every_pairing_is_a_clean_sweep():
+    ratings = Ratings(30, 10_000)
+    for first, second in zip(*np.triu_indices(30, 1), strict=True):
+        ratings.add(first, second, np.ones(10_000))
+    fitted, reaches = ratings.fit()
+    assert np.isfinite([fitted, reaches]).all()
+    assert (np.diff(fitted) < 0).all()
+    assert (reaches > 10).all()
+
+
+def test_rating_intervals_hold_the_truth_when_pairings_share_their_luck():
+    rng, truth, held = np.random.default_rng(0), np.array([150, 50, -50, -150]), []
+    for _ in range(400):
+        ratings, luck = Ratings(4, 300), rng.random(300)
+        for a, b in zip(*np.triu_indices(4, 1), strict=True):
+            ratings.add(a, b, 1.0 * (luck < 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400))))
+        fitted, reaches = ratings.fit()
+        held.append(abs(fitted - truth) <= reaches)
+    assert 0.92 < np.mean(held) < 0.98

@@ -1,0 +1,172 @@
+import base64
+import csv
+import json
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from escoba_agents import AgentError, match, tournament
+from escoba_agents._arena import tournament as round_robin
+from escoba_agents._arena.table import Table
+from escoba_env import Rules
+from escoba_env.records import read_records
+
+ROUND = Rules(rounds=1)
+SAMPLES = Path(__file__).parents[2] / "samples" / "arena"
+BOT = "class Bot:\n    def act(self, view):\n        return view.legal_moves()[{}]\n"
+
+
+@pytest.fixture(autouse=True)
+def met(tmp_path, monkeypatch):
+    """Collect the pairs that really play."""
+    monkeypatch.chdir(tmp_path)
+    pairs, play = set(), Table.play
+
+    def watched(self, deals):
+        pairs.add(" ".join(entrant.name for entrant in self._fixture.entrants))
+        return play(self, deals)
+
+    monkeypatch.setattr(Table, "play", watched)
+    return pairs
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    monkeypatch.setattr(round_robin, "write_reports", lambda *_: None)
+
+
+@pytest.mark.parametrize("rules", [ROUND, Rules(players=3, rounds=1)])
+def test_the_ladder_comes_out_in_order_whatever_the_order_of_entry(rules):
+    result = tournament(["greedy", "random", "expert"], rules, deals=400)
+    assert result == tournament(["random", "expert", "greedy"], rules, deals=400, workers=1)
+    expert, greedy, random = result.agents
+    assert [expert.name, greedy.name, random.name] == ["expert", "greedy", "random"]
+    assert expert.rating_ci[0] > greedy.rating_ci[1] > greedy.rating_ci[0] > random.rating_ci[1]
+    assert expert.rating + greedy.rating + random.rating == pytest.approx(0, abs=1e-6)
+    assert result.games == 3 * 400 * (2 if rules.sides == 2 else 6)
+
+
+def test_a_pairing_is_the_match_of_its_two_agents():
+    pairings = tournament(["greedy", "expert"], Rules(target=7), deals=30, seed=4).pairings
+    agents = match(["expert", "greedy"], Rules(target=7), deals=30, seed=4).agents
+    for pairing, agent in zip(pairings, agents, strict=True):
+        assert [pairing.score, *pairing.score_ci] == pytest.approx(
+            [agent.win_rate, *agent.win_rate_ci]
+        )
+        assert pairing.margin_ci == pytest.approx(agent.margin_ci)
+
+
+def test_equals_score_a_half_at_a_table_of_four():
+    result = tournament(["a=expert", "b=expert"], Rules(players=4, rounds=1), deals=10)
+    assert [(pairing.score, pairing.margin) for pairing in result.pairings] == [(0.5, 0)] * 2
+
+
+def test_a_rerun_plays_only_what_is_unfinished_or_has_changed(met, no_reports):
+    def play(out="out"):
+        met.clear()
+        field = ["expert", "greedy", "zoe=bot.py:Bot"]
+        return tournament(field, ROUND, deals=6, workers=1, out=out, record=f"{out}.jsonl")
+
+    Path("bot.py").write_text(BOT.format(99))
+    with pytest.raises(AgentError, match="zoe failed against expert"):
+        play()
+    assert len(list(read_records("out.jsonl"))) == 12 + 2
+    for place in (0, -1):
+        Path("bot.py").write_text(BOT.format(place))
+        result = play()
+        assert met == {"expert zoe", "greedy zoe"}
+    assert (play(), met) == (result, set())
+    assert play("fresh") == result
+    assert list(read_records("out.jsonl")) == list(read_records("fresh.jsonl"))
+
+
+def test_a_class_enters_by_roster_and_a_broken_bot_loses_alone():
+    for name, code in (("ana", BOT.format(0)), ("josé l", BOT.format(-1)), ("bo", "oops(")):
+        Path("class", name).mkdir(parents=True)
+        Path("class", name, "bot.py").write_text(code)
+    lines = ["# the class", "ana=ana/bot.py:Bot", "", r" josé l\bot.py:Bot ", "bo = bo/bot.py:Bot"]
+    Path("class/roster.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    result = tournament(["GREEDY"], ROUND, deals=5, roster="class/roster.txt", on_error="forfeit")
+    faults = {agent.name: agent.faults for agent in result.agents}
+    assert faults == {"GREEDY": 0, "ana": 0, r"josé l\bot.py:Bot": 0, "bo": 30}
+    assert result.agents[-1].score == 0
+    assert -1000 < result.agents[-1].rating_ci[0] < result.agents[-1].rating_ci[1] < 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("random\n\ngredy", "roster, line 3: unknown agent 'gredy'; did you mean 'greedy'"),
+        ("random\nrandom", "2 agents are called 'random'"),
+        ("random", "from 2 to 200 agents, not 1"),
+        ("expert\ngreedy\nrandom:depth=1", "no option 'depth'"),
+    ],
+)
+def test_a_bad_roster_is_refused_before_any_game(met, lines, message):
+    Path("roster").write_text(lines)
+    with pytest.raises(ValueError, match=message):
+        tournament(roster="roster", out="out")
+    assert not met
+    assert not Path("out").exists()
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), set(), set()
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        self.texts.add(data)
+
+
+def test_names_stay_text_in_every_report():
+    names = ["<script>x()</script>", '" onclick="x()', "=1+1", " @A1", "3-4", r"$\bad$ 日本 é"]
+    field = dict.fromkeys(names, "random") | {"<b>\x1b\n": lambda *_: {}["<u>"]}
+    result = tournament(field, ROUND, deals=2, out="out", on_error="forfeit", workers=1)
+    assert "\x1b" not in str(result)
+    text = Path("out/report.html").read_text("utf-8")
+    page = Page(text)
+    assert set(names) <= page.texts
+    assert not page.tags & {"script", "b", "u", "link"}
+    assert "onclick" not in page.attributes
+    plots = re.findall(r'src="([^"]*)"', text)
+    assert len(plots) == 2
+    for plot in plots:
+        picture = ElementTree.fromstring(base64.b64decode(plot.partition(";base64,")[2]))
+        assert set(names) <= set(picture.itertext())
+    for file in ("ratings.csv", "pairings.csv"):
+        with Path("out", file).open(encoding="utf-8-sig", newline="") as rows:
+            cells = {row["agent"] for row in csv.DictReader(rows)}
+        assert cells == {*names[:2], "'=1+1", "' @A1", "'3-4", names[5], r"<b>\x1b\n"}
+    saved = json.loads(Path("out/results.json").read_text())
+    assert {agent["name"] for agent in saved["agents"]} == set(field)
+
+
+def without_timing(value):
+    if isinstance(value, dict):
+        varying = ("seconds_per_move", "escoba_env")
+        return {key: without_timing(item) for key, item in value.items() if key not in varying}
+    if isinstance(value, list):
+        return list(map(without_timing, value))
+    return round(value, 6) if isinstance(value, float) else value
+
+
+def test_results_are_written_as_the_samples_of_version_1():
+    results = {
+        "match_v1.json": match(["greedy", "random"], ROUND, deals=5),
+        "tournament_v1.json": tournament(["greedy", "random"], ROUND, deals=5, out="out"),
+    }
+    for name, result in results.items():
+        sample = json.loads((SAMPLES / name).read_text())
+        assert without_timing(json.loads(result.to_json())) == without_timing(sample)
+    for name in ("ratings", "pairings"):
+        files = (Path("out", f"{name}.csv"), SAMPLES / f"{name}_v1.csv")
+        assert len({file.read_text("utf-8-sig").splitlines()[0] for file in files}) == 1
