@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 
-class Discrete(spaces.Discrete):  # type: ignore[type-arg]  # some libraries go by the class's name
+class Discrete(spaces.Discrete):  # some libraries go by the class's name
     """Gymnasium's space, with the same samples, but quick with a mask.
 
     Gymnasium's own masked `sample`, which PettingZoo's usual loop calls, takes as long as several

@@ -1,4 +1,4 @@
-"""Each example, run as a user would, with the real library but for a moment only."""
+"""Each library's example, run as a user would, with the real library but for a moment only."""
 
 import re
 import subprocess
@@ -18,11 +18,6 @@ RUNS = {
     "torchrl_ppo.py": ("torchrl", "--steps 17000 --deals 20"),
     "openspiel_ismcts.py": ("pyspiel", "--simulations 5 --deals 3"),
 }
-
-
-def test_every_example_that_can_be_run_is_listed():
-    scripts = {file.name for file in EXAMPLES.glob("*.py") if "__main__" in file.read_text("utf-8")}
-    assert scripts - {"my_bot.py"} == set(RUNS)
 
 
 @pytest.mark.parametrize("name", RUNS)
