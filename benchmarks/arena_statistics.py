@@ -12,7 +12,7 @@ ROUND = Rules(rounds=1)
 
 
 class SometimesGreedy(RandomAgent):
-    """Greedy on one move in 20, which puts it about 0.1 points a round over `random`."""
+    """Greedy on one move in 20, which puts it about 0.14 points a round over `random`."""
 
     def _choose(self, views, seeds, moves):
         super()._choose(views, seeds, moves)

@@ -133,5 +133,5 @@ class Account:
             tuple(decode(code) for code in codes if code != NO_MOVE),
             tuple(game["scores"][: fixture.rules.sides].tolist()),
             from_bits(top_sides(game)) if over else (),
-            failure and Fault(int(game["turn"]), failure.summary),
+            Fault(int(game["turn"]), failure.summary) if failure else None,
         )
