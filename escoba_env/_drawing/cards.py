@@ -1,5 +1,6 @@
 """Whole cards, from (0, 0) to (WIDTH, HEIGHT). The corner shows the value that counts to 15."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from .._cards import value_of
@@ -14,7 +15,7 @@ _CENTRE = complex(WIDTH, HEIGHT) / 2
 _COURTS = {8: (jack, "SOTA"), 9: (horse, "CABALLO"), 10: (king, "REY")}
 
 # By value: the signs' scale, then each one's x, y and turn, measured from the card's centre.
-_Layout = tuple[float, list[tuple[float, float, float]]]
+_Layout = tuple[float, Sequence[tuple[float, float, float]]]
 _ROUND_SIGNS: dict[int, _Layout] = {
     1: (0.70, [(0, 0, 0)]),
     2: (0.46, [(0, -26, 0), (0, 26, 0)]),

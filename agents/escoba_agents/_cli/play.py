@@ -33,8 +33,9 @@ def run(arguments: argparse.Namespace) -> None:
     opponents = [enter(spec) for spec in arguments.agents or [DEFAULT_OPPONENT]]
     if len(opponents) > 3:
         raise ValueError(f"a table has room for three agents, not {len(opponents)}")
-    rules = Rules(**{"players": len(opponents) + 1} | given_table_options(arguments))
-    sitting = Sitting(rules, opponents, arguments.seed)
+    options = given_table_options(arguments)
+    options.setdefault("players", len(opponents) + 1)
+    sitting = Sitting(Rules(**options), opponents, arguments.seed)
     if arguments.record:
         _add(arguments.record, [])  # a file that won't do is refused before the game, not after
     if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is one more typo

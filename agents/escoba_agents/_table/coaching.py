@@ -23,7 +23,7 @@ class Hint:
 @dataclass(frozen=True)
 class Verdict:
     grade: str
-    """One of forced, best, close (the loss is within its error) and loss."""
+    """One of forced, best, close (the loss is within its error, or too small to print) and loss."""
     best: Move
     loss: str
     error: str
@@ -58,13 +58,15 @@ def verdicts(record: Record) -> Verdicts:
 
     found, moves = review(record), []
     for (game, _), judged in zip(record.replay(), found.moves, strict=True):
+        loss, error = _amount(judged.loss, found.unit), _amount(judged.error, found.unit)
         if len(game.legal_moves()) == 1:
             grade = "forced"
         elif judged.loss == 0:
             grade = "best"
+        elif judged.loss <= judged.error or loss == _amount(0, found.unit):
+            grade = "close"
         else:
-            grade = "close" if judged.loss <= judged.error else "loss"
-        loss, error = _amount(judged.loss, found.unit), _amount(judged.error, found.unit)
+            grade = "loss"
         moves.append(Verdict(grade, judged.best, loss, error))
     return Verdicts(found.unit, tuple(moves), tuple(_amount(n, found.unit) for n in found.losses))
 

@@ -23,4 +23,4 @@ def test_verdicts_grade_each_move_by_its_loss_in_the_review():
     for verdict, judged, (position, _) in graded:
         assert verdict.best == judged.best
         assert (verdict.grade == "forced") == (len(position.legal_moves()) == 1)
-        assert (verdict.grade == "loss") == (judged.loss > judged.error)
+        assert (verdict.grade == "loss") == (judged.loss > max(judged.error, 0.005))
