@@ -206,7 +206,7 @@ def plot(rates, labels, path):
         axes.text(max(values) * 1.2, place, short(median(values)), color=colour, va="center")
     axes.set_yticks(range(len(names)), [labels[name].replace("`", "") for name in names])
     axes.set(xscale="log", xlabel="steps a second on one core (median and range)")
-    axes.margins(x=0.12, y=0.08)
+    axes.margins(x=0.16, y=0.08)
     axes.grid(color="#e4e7eb")
     axes.spines[["top", "right"]].set_visible(False)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ GAMES = 1024
 
 def positions():
     """Play can reach the even table. Only `Game.from_position` can set the full one."""
-    hands = ["Ao 2o 2c", "Ko Kc"]
+    hands = ["Ao Ac 5o", "Ko Kc"]
     full = sorted(set(range(40)).difference(parse_cards(" ".join(hands))))
     return {
         "an opening": Game.from_position(hands=["5o 3c 7e", "Ko Kc 2b"], table="4c Ae Kb 5c"),
