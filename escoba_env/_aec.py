@@ -17,10 +17,10 @@ from ._engine.cards import CARDS
 from ._engine.observation import write_state
 from ._engine.play import NEXT_GAME_DRAW
 from ._engine.scoring import REWARDS
+from ._engine.single import PICKING, ROUND_OVER, observe_row, take_action
 from ._engine.state import Array
 from ._game import Game, action_refusal, offered_actions
 from ._layout import observation_size, observation_space, state_size, state_space
-from ._one_row import PICKING, ROUND_OVER, observe_row, take_action
 from ._rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
 from ._rows import draws
 from ._rules import Rules

@@ -13,22 +13,27 @@ if TYPE_CHECKING:
     from ._arena.standings import Pairing, Standing, TournamentResult
     from ._arena.tournament import tournament
     from ._ppo.exploit import exploit
+    from ._ppo.results import Measurement, TrainingResult
     from ._ppo.run import train
     from ._ppo.settings import Settings
-    from ._search.advice import Advice, advise
-    from ._search.review import Review, review
+    from ._search.advice import Advice, MoveAdvice, advise
+    from ._search.review import MoveReview, Review, review
 
 # Each is imported on first use, so that nobody pays for torch or scipy who doesn't need them.
 _HOMES = {
     "Advice": "._search.advice",
     "AgentResult": "._arena.results",
     "MatchResult": "._arena.results",
+    "Measurement": "._ppo.results",
+    "MoveAdvice": "._search.advice",
+    "MoveReview": "._search.review",
     "Pairing": "._arena.standings",
     "Review": "._search.review",
     "SequentialTest": "._arena.sequential",
     "Settings": "._ppo.settings",
     "Standing": "._arena.standings",
     "TournamentResult": "._arena.standings",
+    "TrainingResult": "._ppo.results",
     "advise": "._search.advice",
     "exploit": "._ppo.exploit",
     "match": "._arena.match",
@@ -43,12 +48,16 @@ __all__ = [
     "AgentError",
     "AgentResult",
     "MatchResult",
+    "Measurement",
+    "MoveAdvice",
+    "MoveReview",
     "Pairing",
     "Review",
     "SequentialTest",
     "Settings",
     "Standing",
     "TournamentResult",
+    "TrainingResult",
     "advise",
     "exploit",
     "load_agent",

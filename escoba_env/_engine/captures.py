@@ -18,15 +18,13 @@ def need_of(card: int) -> int:
 
 
 @inline
-def subset_totals(cards: int) -> tuple[int, int]:
-    """Return two bit sets: the totals that some subset makes, and those that several make."""
-    once, twice = 1, 0
+def subset_totals(cards: int) -> int:
+    """Return the totals that some subset makes, as a bit set."""
+    totals = 1
     while cards:
-        step = value(lowest(cards))
-        twice |= twice << step | once & once << step
-        once |= once << step
+        totals |= totals << value(lowest(cards))
         cards = without_lowest(cards)
-    return once, twice
+    return totals
 
 
 @always_inline

@@ -1,10 +1,36 @@
-"""What `Game` calls most, on an array of one game: numba takes that far faster than a record."""
+"""The calls that one game makes most, each on its one-row array.
 
+numba unpacks an array several times faster than a record, and for one game the call costs far more
+than the work.
+"""
+
+from .actions import ILLEGAL, try_action
+from .cards import NO_MOVE
 from .compiler import kernel
 from .hidden import conceal
 from .intrinsics import wide
-from .play import try_move
+from .observation import write_observation
+from .play import play_move, try_move
 from .state import Array
+
+PICKING, ROUND_OVER = ILLEGAL - 1, ILLEGAL - 2
+
+
+@kernel
+def take_action(row: Array, action: int) -> int:
+    """Take any card as an action. Return the next seat, or ILLEGAL, PICKING or ROUND_OVER."""
+    game = row[0]
+    move = try_action(game, action)
+    if move == ILLEGAL:
+        return ILLEGAL
+    if move == NO_MOVE:
+        return PICKING
+    return ROUND_OVER if play_move(game, move) else game.turn
+
+
+@kernel
+def observe_row(row: Array, seat: int, observation: Array, mask: Array) -> None:
+    write_observation(row[0], seat, observation, mask)
 
 
 @kernel

@@ -4,9 +4,9 @@ import numpy as np
 
 from .._checks import check_int
 from .._engine.cards import CARDS
+from .._engine.single import observe_row
 from .._engine.state import PLAYS
 from .._layout import observation_size, observation_slices
-from .._one_row import observe_row
 from .._rendering import describe_picks
 from .._rules import Rules
 from .state import EscobaState

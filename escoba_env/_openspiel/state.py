@@ -12,8 +12,8 @@ from .._engine.actions import ILLEGAL
 from .._engine.batch import reward_game
 from .._engine.cards import CARDS, NO_CARD
 from .._engine.play import deal_round, start_next_round
+from .._engine.single import PICKING, ROUND_OVER, take_action
 from .._game import Game, action_refusal, offered_actions
-from .._one_row import PICKING, ROUND_OVER, take_action
 from .._rendering import render_game
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)

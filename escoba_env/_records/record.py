@@ -157,7 +157,7 @@ def _field(fields: dict[str, Any], name: str, kind: type, of: type | None = None
     value = fields[name]
     if type(value) is not kind:
         raise ValueError(f'"{name}" must be {_KINDS[kind]}, not {reprlib.repr(value)}')
-    for number, item in enumerate(value if of else (), 1):
+    for number, item in enumerate(fields[name] if of else (), 1):
         if of and type(item) is not of:
             raise ValueError(f'item {number} of "{name}" must be {_KINDS[of]}')
     return value

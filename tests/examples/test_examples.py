@@ -42,3 +42,11 @@ def test_the_libraries_page_runs_with_its_outside_libraries(tmp_path):
     blocks = re.findall(r"```py(?:thon)?\n(.*?)```", page, re.DOTALL)
     subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
     assert (tmp_path / "model.zip").is_file()
+
+
+def test_two_settings_are_compared_over_seeds(tmp_path):
+    small = ["--steps", "12000", "--seeds", "2", "--deals", "100"]
+    command = [sys.executable, EXAMPLES / "compare_settings.py", *small]
+    out = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert len(re.findall(r"[-+]\d+\.\d+ to [-+]\d+\.\d+", out)) == 3
+    assert (tmp_path / "runs" / "compare" / "compare.png").is_file()

@@ -46,8 +46,7 @@ _TAKEN_TOTAL = 9  # of a typical take
 @inline
 def capturers(table: int) -> int:
     """Return the cards whose value can capture from a table."""
-    totals, _ = subset_totals(table)
-    return _NEEDING[np.uint64(totals >> _LEAST_NEED & 1023)]
+    return _NEEDING[np.uint64(subset_totals(table) >> _LEAST_NEED & 1023)]
 
 
 @inline

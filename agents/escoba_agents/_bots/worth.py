@@ -122,10 +122,10 @@ def find_favourites(scores: Array, holdings: Array, held: int, chances: Array) -
     for kind in range(KINDS):
         keys[kind] = scores[kind] << 5 | kind
     for kind in range(KINDS):
-        rank = np.int32(0)
+        lower = np.int32(0)
         for other in range(KINDS):
-            rank = np.int32(rank + (keys[other] < keys[kind]))
-        order[np.uint32(rank)] = kind
+            lower = np.int32(lower + (keys[other] < keys[kind]))
+        order[np.uint32(lower)] = kind
     ones = twos = threes = hands = 0.0
     for rank in range(KINDS):
         kind = order[rank]

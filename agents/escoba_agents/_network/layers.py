@@ -86,5 +86,6 @@ def apply(net: Net, layer: int, inputs: Array, relu: bool, out: Array) -> int:
     rows[used], factors[used] = size * BLOCK, 1
     for block in range(blocks):
         first = start + block * (size + 1) * BLOCK
-        _sum_rows(weights[first:], rows, factors, np.int64(used) + 1, out[block * BLOCK :])
+        place = out[block * BLOCK :]
+        _sum_rows(weights[first:], rows, factors, np.int64(used) + 1, place)  # type: ignore[call-arg]
     return blocks * BLOCK

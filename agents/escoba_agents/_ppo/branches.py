@@ -8,7 +8,7 @@ import numpy as np
 
 from escoba_env._engine.chance import draw
 from escoba_env._engine.compiler import inline, kernel
-from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.intrinsics import scratch, wide
 from escoba_env._engine.play import NEXT_GAME_DRAW, play_move, start_game, start_next_round
 from escoba_env._engine.scoring import over_the_others
 from escoba_env._engine.state import HAND, NOBODY, PLAYS, Array, State, leader, side_of
@@ -136,7 +136,7 @@ def judge_games(games: Array, net: Net, standings: Array, forecasts: Array, valu
         game = games[row]
         _judge(game, net, game.plays == 0, standings[row], forecasts[row])
         for side in range(game.sides):
-            values[row, side] = _value(game, forecasts[row], side + 0)
+            values[row, side] = _value(game, forecasts[row], side)
 
 
 @kernel
@@ -150,6 +150,6 @@ def deal_next_rounds(games: Array) -> None:
     for row in range(len(games)):
         game = games[row]
         if game.over:
-            start_game(game, draw(game.seed, NEXT_GAME_DRAW), np.int64(NOBODY))
+            start_game(game, draw(game.seed, NEXT_GAME_DRAW), wide(NOBODY))
         else:
             start_next_round(game)

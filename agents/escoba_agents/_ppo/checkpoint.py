@@ -116,9 +116,7 @@ def _unpack(tensors: dict[str, Array], run: dict[str, Any]) -> Checkpoint:
     for name, parts in adam.items():
         if {parts[part].shape for part in _ADAM[1:]} != {networks[0].tensors[name].shape}:
             raise ValueError(f"the optimiser's state doesn't fit {name}")
-    curve = [
-        Measurement(*(tuple(field) if isinstance(field, list) else field for field in point))
-        for point in run["curve"]
-    ]
+    points: list[Any] = [[tuple(f) if isinstance(f, list) else f for f in p] for p in run["curve"]]
+    curve = [Measurement(*point) for point in points]
     counts = (int(run["steps"]), int(run["updates"]), float(run["seconds"]))
     return Checkpoint(settings, networks[0], networks[1:], adam, tensors["games"], *counts, curve)

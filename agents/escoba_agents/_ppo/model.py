@@ -37,7 +37,8 @@ class Model(nn.ModuleDict):
         context = self["context"](relu(self["trunk"](positions)))
         hidden = relu(self["head"](relu(context.index_select(0, owners) + self["move"](moves))))
         # In float32 under any precision: a logit's rounding would count as a change of policy.
-        return (hidden.float() * self["logit"].weight).sum(-1) + self["logit"].bias
+        weight, bias = self["logit"].parameters()
+        return (hidden.float() * weight).sum(-1) + bias
 
     def forecasts(self, standings: Tensor) -> Tensor:
         """Return [positions, sides, OUTCOMES]: escobas to come, and logits for the rest."""

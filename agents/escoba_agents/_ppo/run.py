@@ -57,9 +57,10 @@ def run(
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}")
     folder = None if out is None else Path(out)
     with join_ranks() as ranks, _one_thread():
+        curve: list[Measurement] = []
         if not resume:
             settings = settings or Settings()
-            learner, curve = Learner(settings, _first_weights(settings), ranks), []
+            learner = Learner(settings, _first_weights(settings), ranks)
         elif folder is None:
             raise ValueError("say which run to resume, by giving its folder as out")
         else:

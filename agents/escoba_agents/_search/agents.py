@@ -50,7 +50,7 @@ class ChampionAgent(_Searcher):
     _worlds_a_second = 40_000
 
     def __init__(
-        self, worlds: int = 500, seconds: float | None = None, to_win: bool = True
+        self, worlds: int = 400, seconds: float | None = None, to_win: bool = True
     ) -> None:
         super().__init__(worlds, seconds)
         if not isinstance(to_win, bool):

@@ -12,7 +12,7 @@ from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, Array, State, side_
 from .._bots.caution import shortlist
 from .._bots.outlook import FORECAST, write_outlook
 from .._bots.worth import KINDS
-from .._network.forward import ask_critic, between_deals, network_move
+from .._network.forward import ask_critic, between_deals, move_logits, network_move
 from .._network.layers import Net
 from .._network.position_features import MAX_FEATURES
 from .solver import natural_move, solve
@@ -65,8 +65,11 @@ def _play_out(
 
 
 @kernel
-def list_shortlist(view: State, moves: Array) -> int:
-    return shortlist(view.hands[view.turn], view.table, moves)
+def first_look(view: State, net: Net | None, moves: Array, logits: Array) -> int:
+    """List the moves to try, with the policy's logits if there is one, and return their number."""
+    if net is None:
+        return shortlist(view.hands[view.turn], view.table, moves)
+    return move_logits(view, net, moves, logits)
 
 
 @kernel

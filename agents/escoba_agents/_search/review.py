@@ -42,7 +42,8 @@ def review(record: Record, *, seed: int | None = 0, worlds: int | None = None) -
     seed, rules = check_seed(seed), record.rules
     worlds = WORLDS if worlds is None else check_int("worlds", worlds, 1, MAX_WORLDS)
     to_win = not rules.rounds and rules.target <= MAX_NEED  # one unit must serve the whole game
-    moves, losses = [], [0.0] * rules.players
+    moves: list[MoveReview] = []
+    losses = [0.0] * rules.players
     for game, move in record.replay():
         best, loss, error = move, 0.0, 0.0
         if len(game.legal_moves()) > 1:

@@ -11,16 +11,18 @@ from escoba_env._engine.state import HAND, Array, State
 
 from .._bots.caution import SHORTLIST
 from .._network.layers import Net
-from .playouts import list_shortlist, try_moves
+from .playouts import first_look, try_moves
 from .solver import solve_moves
 from .worlds import hidden_cards, worlds_in_set
 
 MAX_WORLDS = 1_000_000
 _EXACT_LIMIT = 3_000_000  # positions that the exact last deal may visit, over all moves
 _ROOMY_MOVES, _ROOMY_TABLE = 6, 9  # more moves or table cards than this cut the budget
-_FIRST_WORLDS = 32
+_FIRST_WORLDS = 24
+_POINTS_A_LOGIT = 0.02  # the entropy bonus that the shipped networks ended on
+_HUNCH_WORLDS, _WORST_HUNCH = 48, -0.5
 _CONFIDENCE = 2.0  # a move is dropped when this many standard errors couldn't make it the best
-_INDIFFERENCE = 0.01  # in points: no worlds are spent on a smaller gain
+_INDIFFERENCE = 0.015  # in points: no worlds are spent on a smaller gain
 _WIN_CHANCE_A_POINT = 0.04
 # The budgets at which one more deal played out counts as much as the critic's word for it.
 _WORLDS_TO_TRUST_SOLVER, _WORLDS_TO_TRUST_PLAY = 100, 4000
@@ -41,6 +43,11 @@ class Evidence:
     @property
     def means(self) -> Array:
         return self.weights @ self.values / self.weights.sum()
+
+    def joined(self, more: "Evidence") -> "Evidence":
+        return Evidence(
+            np.append(self.weights, more.weights), np.vstack([self.values, more.values])
+        )
 
     def ranking(self) -> Array:
         """Return the moves' indices, best first."""
@@ -93,35 +100,39 @@ class Thinker:
             return int(moves[0])
         if self._two_players_with(cards_left=0):
             return int(moves[self.weigh_all(moves, 1, budget).ranking()[0]])
-        if len(moves) > SHORTLIST:
-            moves = moves[: list_shortlist(self.view, moves)]
-        return self._race(moves, budget, deadline)
+        moves, logits = np.empty(SHORTLIST, np.int64), np.zeros(SHORTLIST, np.float32)
+        found = first_look(self.view, self.net, moves, logits)
+        hunches = np.maximum(
+            _POINTS_A_LOGIT * (logits[:found] - logits[:found].max()), _WORST_HUNCH
+        )
+        return self._race(moves[:found], hunches, budget, deadline)
 
-    def _race(self, moves: Array, budget: int, deadline: float | None) -> int:
-        """Double the worlds stage by stage, dropping each move that has no hope of being best."""
+    def _race(self, moves: Array, hunches: Array, budget: int, deadline: float | None) -> int:
+        """Double the worlds stage by stage, dropping each move that has no hope of being best.
+
+        `hunches`, the policy's opinion in points, counts as a few worlds more.
+        """
         in_set = worlds_in_set(self.view)
         most = MAX_WORLDS if deadline else self.affordable(budget, len(moves))
+        point = _WIN_CHANCE_A_POINT if len(self.chances) else 1.0
         if hidden_cards(self.view) <= 1 and not self._trust(budget) and not len(self.chances):
-            most = min(most, in_set)  # one set is then every world that there is
-        indifference = _INDIFFERENCE * (_WIN_CHANCE_A_POINT if len(self.chances) else 1)
+            most, point = min(most, in_set), point * (most < in_set)  # a set is then every world
         stage = self.affordable(_FIRST_WORLDS * (1 if self.net else 2), len(moves))
-        seen = Evidence(np.empty(0), np.empty((0, len(moves))))
+        seen, best = Evidence(np.empty(0), np.empty((0, len(moves)))), int(moves[0])
         while len(moves) > 1 and (done := len(seen.weights)) < most and stage > 0:
             started, whole_sets = time.perf_counter(), -(-stage // in_set) * in_set
             worlds = min(whole_sets if stage >= in_set else stage, most - done)
-            new = self._sample(moves, done, worlds, budget)
-            seen = Evidence(
-                np.append(seen.weights, new.weights), np.vstack([seen.values, new.values])
-            )
-            means, stage = seen.means, done + worlds
-            best = int(means.argmax())
-            hopeful = means + _CONFIDENCE * seen.errors(best) > means[best] + indifference
-            hopeful[best] = True
-            moves, seen = moves[hopeful], Evidence(seen.weights, seen.values[:, hopeful])
+            seen, stage = seen.joined(self._sample(moves, done, worlds, budget)), done + worlds
+            scores = seen.means + hunches * point * _HUNCH_WORLDS / stage
+            top = int(scores.argmax())
+            hopeful = scores + _CONFIDENCE * seen.errors(top) > scores[top] + _INDIFFERENCE * point
+            best, hopeful[top] = int(moves[top]), True
+            moves, hunches = moves[hopeful], hunches[hopeful]
+            seen = Evidence(seen.weights, seen.values[:, hopeful])
             if deadline:
                 now = time.perf_counter()
                 stage = min(stage, int((deadline - now) * worlds / max(now - started, 1e-6)))
-        return int(moves[seen.means.argmax()])
+        return best
 
     def _two_players_with(self, cards_left: int) -> bool:
         return bool(self.view["players"] == 2 and self.view["dealt"] == CARDS - cards_left)

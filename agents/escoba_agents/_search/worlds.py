@@ -6,7 +6,7 @@ from escoba_env._engine.captures import is_escoba, table_before
 from escoba_env._engine.cards import CARDS, NO_MOVE, card_of, haul_of, take_of, without_lowest
 from escoba_env._engine.chance import draw, shuffle
 from escoba_env._engine.compiler import inline, kernel
-from escoba_env._engine.intrinsics import count, lowest, scratch
+from escoba_env._engine.intrinsics import count, lowest, scratch, wide
 from escoba_env._engine.state import (
     NOBODY,
     Array,
@@ -62,7 +62,7 @@ def deal_world(world: State, index: int, seed: int) -> None:
     for place in range(world.dealt, CARDS):
         world.deck[place] = lowest(unseen)
         unseen = without_lowest(unseen)
-    shuffle(world.deck, np.int64(world.dealt), draw(seed, 2 * index + 1))
+    shuffle(world.deck, wide(world.dealt), draw(seed, 2 * index + 1))
 
 
 @inline

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from escoba_agents import match
-from escoba_agents._cli import main
 from escoba_env import Rules
 
 ROOT = Path(__file__).parents[3]
@@ -20,20 +19,6 @@ class Bot:
         print("thinking"), print("aloud", file=sys.__stdout__), os.write(1, b"in C")
         return view.legal_moves()[0]
 """
-
-
-@pytest.fixture
-def escoba(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, *more):
-        try:
-            status = main([*command.split(), *more])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_match_prints_what_the_function_returns(escoba):

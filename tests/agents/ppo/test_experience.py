@@ -35,7 +35,9 @@ def test_the_compiled_policy_is_the_torch_policy(table):
     played, weights, _ = collect(**table, target=21)
     decisions = len(played.positions)
     owners = torch.arange(decisions).repeat_interleave(torch.tensor(np.diff(played.bounds)))
-    logits = Model(weights).logits(torch.tensor(played.positions), torch.tensor(played.moves), owners)
+    logits = Model(weights).logits(
+        torch.tensor(played.positions), torch.tensor(played.moves), owners
+    )
     chances = _ragged_log_softmax(logits, owners, decisions).exp().detach().numpy()
     assert played.chances.std() > 0.05
     np.testing.assert_allclose(chances, played.chances, atol=1e-5)

@@ -60,13 +60,23 @@ def torchrun():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     place = ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
-    return [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *place, SCRIPT, "c.toml"]
+    return [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        *place,
+        SCRIPT,
+        "c.toml",
+    ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(monkeypatch):
     monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
-    whole = subprocess.run([*torchrun(), "--out", "whole"], check=True, capture_output=True, text=True)
+    whole = subprocess.run(
+        [*torchrun(), "--out", "whole"], check=True, capture_output=True, text=True
+    )
     assert whole.stdout.count("fresh duplicate deals") == 1
     assert len(list(Path("whole").glob("events.*"))) == 1
     games = load_checkpoint(Path("whole")).games

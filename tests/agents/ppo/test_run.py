@@ -49,7 +49,9 @@ def test_a_short_run_learns_and_leaves_a_whole_folder(escoba):
     folder = Path("runs/ppo")
     assert status == 0 and "expert" in out and "escoba match runs/ppo" in out.replace("\\", "/")
     results = json.loads((folder / "results.json").read_text())
-    first, last = (next(p for p in results[k] if p["rival"] == "greedy") for k in ("curve", "final"))
+    first, last = (
+        next(p for p in results[k] if p["rival"] == "greedy") for k in ("curve", "final")
+    )
     assert first["margin_ci"][1] < 0.5 and last["margin_ci"][0] > 1
     assert Settings.read(folder / "config.toml").games == 64
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
@@ -116,7 +118,9 @@ def test_a_full_disk_leaves_a_checkpoint_that_resumes(tmp_path, monkeypatch, wri
     assert weights_of(resumed.folder) == weights_of(train(settings, tmp_path / "whole").folder)
 
 
-def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpoint(escoba, monkeypatch):
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpoint(
+    escoba, monkeypatch
+):
     def spoil(learner):
         critic_loss = learner._critic_loss
         learner._critic_loss = lambda *given: critic_loss(*given) * torch.nan

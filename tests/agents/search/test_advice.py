@@ -115,4 +115,6 @@ def test_a_review_finds_the_weaker_player():
     assert [row.round for row in found.moves] == [0] * 36 + [1] * 36
     assert found.losses[1] > 3 * found.losses[0] + 1
     assert found.losses[1] == pytest.approx(sum(r.loss for r in found.moves if r.seat == 1))
-    assert all(isinstance(r.best, Move) and (r.best == r.move) == (r.loss == 0) for r in found.moves)
+    assert all(
+        isinstance(r.best, Move) and (r.best == r.move) == (r.loss == 0) for r in found.moves
+    )

@@ -48,7 +48,9 @@ def test_the_champion_gives_up_margin_to_win_the_match():
         facts = {k: getattr(game, k) for k in ("hands", "table", "piles", "escobas", "turn")}
         game = Game.from_position(scores=[18, 18], last_capturer=game.last_capturer, **facts)
         values = {row.move: row.value for row in advise(game.view()).moves}
-        to_win, for_margin = (load_agent(f"champion:to_win={w}").act(game.view()) for w in (True, False))
+        to_win, for_margin = (
+            load_agent(f"champion:to_win={w}").act(game.view()) for w in (True, False)
+        )
         assert values[to_win] == max(values.values())
         if values[to_win] > values[for_margin] + 0.2:
             return

@@ -1,0 +1,103 @@
+"""The ladder of the built-in agents, and strength against time a move.
+
+It takes about two hours of one core. Finished deals are kept in --out, so a rerun goes on from
+them. No agent was tuned on this seed.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from escoba_agents import match
+from escoba_env import Rules
+
+SEED = 20_261_225
+TABLES = {
+    "two": Rules(rounds=1),
+    "three": Rules(3, rounds=1),
+    "four": Rules(4, rounds=1),
+    "teams": Rules(4, teams=True, rounds=1),
+    "two, to 21": Rules(),
+    "two, prime by points": Rules(rounds=1, prime="points"),
+    "two, prime by sevens": Rules(rounds=1, prime="sevens"),
+}
+ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=100"
+PARTS = {
+    "ladder": [
+        ("two", "greedy", "random", 200_000),
+        ("two", "expert", "random", 200_000),
+        ("two", "expert", "greedy", 200_000),
+        ("two", "ppo", "random", 50_000),
+        ("two", "ppo", "greedy", 50_000),
+        ("two", "ppo", "expert", 100_000),
+        ("two", "search", "expert", 4500),
+        ("two", "champion", "expert", 9500),
+        ("two", "champion", "ppo", 3000),
+        ("two", "champion", "search", 3500),
+    ],
+    "tables": [
+        *((table, "ppo", "expert", 50_000) for table in ("three", "four", "teams")),
+        *((table, "champion", "ppo", 1000) for table in ("three", "four", "teams")),
+        *((f"two, prime by {prime}", "ppo", "expert", 20_000) for prime in ("points", "sevens")),
+    ],
+    "matches": [
+        ("two, to 21", "champion", "expert", 250),
+        ("two, to 21", "champion:worlds=16", "champion:worlds=16,to_win=false", 1000),
+    ],
+    "time": [
+        *(("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)),
+        *(("two", f"champion:worlds={n}", "expert", 9500) for n in (8, 48)),
+    ],
+    "outside": [("two", "champion", ISMCTS, 100)],
+}
+
+
+def plot(results, path):
+    figure = Figure(figsize=(6.8, 4), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="ms a move", ylabel="points a round over expert")
+    for name in ("champion", "search", "ppo"):
+        rows = [r for r in results if r.name.split(":")[0] == name]
+        rows.sort(key=lambda row: row.seconds_per_move)
+        times, margins = [r.seconds_per_move * 1e3 for r in rows], [r.margin for r in rows]
+        reach = [r.margin_ci[1] - r.margin for r in rows]
+        axes.errorbar(times, margins, reach, marker="o", capsize=3, label=name)
+    axes.legend(loc="lower left", title="with 95% intervals")
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all")
+    parser.add_argument("--out", type=Path, default=Path("runs/ladder"))
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    print("| table | agent | against | deals | points a round | wins | ms a move, each |")
+    print("|---|---|---|---|---|---|---|")
+    over_expert = []
+    for table, agent, rival, deals in (
+        row for part in options.parts or PARTS for row in PARTS[part]
+    ):
+        kept = options.out / (re.sub(r"\W+", "_", f"{table} {agent} {rival}") + ".jsonl")
+        how = {"deals": deals, "seed": SEED, "workers": options.workers, "progress": True}
+        ours, theirs = match([agent, rival], TABLES[table], resume=kept, **how).agents
+        (low, high), (least, most) = ours.margin_ci, ours.win_rate_ci
+        print(
+            f"| {table} | `{agent}` | `{rival}` | {deals:,} "
+            f"| {ours.margin:+.3f} ± {(high - low) / 2:.3f} "
+            f"| {ours.win_rate:.1%} ± {50 * (most - least):.1f} "
+            f"| {ours.seconds_per_move * 1e3:.2g}, {theirs.seconds_per_move * 1e3:.2g} |",
+            flush=True,
+        )
+        if (table, rival) == ("two", "expert"):
+            over_expert.append(ours)
+    if not options.parts:
+        plot(over_expert, options.out / "strength.png")
+
+
+if __name__ == "__main__":
+    main()
