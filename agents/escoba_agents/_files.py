@@ -2,9 +2,9 @@
 
 import codecs
 import os
-import uuid
-from contextlib import suppress
 from pathlib import Path
+
+from escoba_env._drafts import replacing
 
 MAX_TEXT_FILE = 1 << 20
 
@@ -25,16 +25,5 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_FILE) -> str:
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:
-    """Replace a file in one step: after a crash or a full disk it is the old or the new one."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with replacing(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)

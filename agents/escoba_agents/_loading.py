@@ -18,10 +18,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import escoba_env
+from escoba_env import Rules
 from escoba_env._checks import check_seed, suggest
 
 from ._agent import Agent, AgentError, BuiltInAgent
-from ._policies import PolicyAgent
+from ._policies import PolicyAgent, TrainedPolicy, check_policy
 from ._specs import parse_spec
 from ._text import printable
 
@@ -37,10 +39,15 @@ BUILT_IN = {
 _TRAINED = "escoba_agents._network.agent:TrainedAgent"
 _MODULE_AND_NAME = re.compile(r"(.+):([^\W\d]\w*)", re.DOTALL)
 _LONGEST_ERROR = 500
+_OUR_FOLDERS = [Path(file).parent for file in (__file__, escoba_env.__file__, importlib.__file__)]
 
 
 class UnusableAgent(AgentError, ImportError):
-    """A user's own code raised while it was being imported or built."""
+    """A user's own code can't be imported or built, so under forfeits it loses every game."""
+
+
+class _NoAgent(UnusableAgent, TypeError):
+    """What was built has no way to choose a move."""
 
 
 def summarise(error: BaseException) -> str:
@@ -51,6 +58,25 @@ def summarise(error: BaseException) -> str:
     return printable(line[:_LONGEST_ERROR])
 
 
+def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """Return an error's traceback without our own code and that of `import`."""
+    return [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith("<frozen")
+        and not any(Path(frame.filename).is_relative_to(ours) for ours in _OUR_FOLDERS)
+    ]
+
+
+def _unusable(task: str, error: BaseException) -> UnusableAgent:
+    """Name the error, and the last line that it passed in the user's outermost file."""
+    frames, place = users_frames(error), ""
+    if frames and not isinstance(error, SyntaxError):  # which names its own line
+        last = [frame for frame in frames if frame.filename == frames[0].filename][-1]
+        place = f" ({Path(last.filename).name}, line {last.lineno})"
+    return UnusableAgent(f"can't {task}: {summarise(error)}{place}")
+
+
 @dataclass(frozen=True)
 class Entrant:
     """A named recipe for an agent. One made from a spec can be sent to another process."""
@@ -59,6 +85,11 @@ class Entrant:
     source: Any  # "module:name", "/path/file.py:name", or the user's class, function or instance
     options: dict[str, Any] = field(default_factory=dict)
     spec: str | None = None  # the text that it came from
+    rules: Rules | None = None  # of the table that it is about to sit at
+
+    def at(self, rules: Rules) -> "Entrant":
+        """Return the entrant for a table, so that `first` refuses a model made for another."""
+        return dataclasses.replace(self, rules=rules)
 
     @property
     def built_in(self) -> bool:
@@ -73,9 +104,17 @@ class Entrant:
         if self.built_in:
             return build()
         try:
-            return build()
+            agent = build()
         except (Exception, SystemExit) as error:
-            raise UnusableAgent(f"can't build {self.name}: {summarise(error)}") from error
+            raise _unusable(f"build {self.name}", error) from error
+        if not hasattr(agent, "act"):
+            try:
+                check_policy(self.name, agent)
+            except TypeError as error:
+                raise _NoAgent(str(error)) from None
+        if self.rules and isinstance(agent, TrainedPolicy):
+            agent._check_table(self.rules)
+        return agent
 
     def builder(self) -> Callable[[], Any]:
         """Return a function that builds a new agent or policy, sharing no state with the last."""
@@ -120,10 +159,12 @@ def _enter_spec(agent: str) -> Entrant:
             return Entrant(spec.name, spec.source, spec.options)
     if spec.source.lower().endswith(".py"):
         raise ValueError(f"name the class in the file too, as in {spec.source}:MyBot")
+    if ".py:" in spec.source.lower():
+        raise ValueError(f"bad spec {spec.source!r}: write file.py:MyBot, then any :option=value")
     path = os.path.expanduser(spec.source)  # noqa: PTH111 (these never raise)
     if os.path.exists(path) or re.search(r"[/\\]|\.safetensors$", path):  # noqa: PTH110
         return _enter_weights(spec.name, Path(path), spec.options)
-    hint = suggest(spec.source, BUILT_IN) or f"; the built-in ones are {', '.join(BUILT_IN)}"
+    hint = suggest(spec.source, BUILT_IN) or f"; give file.py:MyBot or one of {', '.join(BUILT_IN)}"
     raise ValueError(f"unknown agent {spec.source!r}{hint}")
 
 
@@ -149,12 +190,12 @@ def resolve(source: str) -> Any:
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             raise ImportError(f"there is no module {place}") from None
-        raise UnusableAgent(f"can't load {place}: {summarise(error)}") from error
+        raise _unusable(f"load {place}", error) from error
     if not hasattr(module, name):
         names = [known for known, value in vars(module).items() if callable(value)]
         nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
         hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-        raise ImportError(f"{place} has no {name!r}{hint}")
+        raise (UnusableAgent if is_file else ImportError)(f"{place} has no {name!r}{hint}")
     return getattr(module, name)
 
 
@@ -205,7 +246,7 @@ def _check_options(name: str, build: Callable[..., Any], options: dict[str, Any]
         known = list(signature.parameters)
         unknown = next((option for option in options if option not in known), None)
         if unknown is None:
-            raise ValueError(f"{name}: {error}") from None
+            raise UnusableAgent(f"can't build {name}: {error}") from None
         hint = suggest(unknown, known) or f"; it has {', '.join(known) or 'none'}"
         raise ValueError(f"{name} has no option {unknown!r}{hint}") from None
 

@@ -1,5 +1,6 @@
 """Policies: users' functions and networks that map an observation and a mask to an action."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,26 @@ from escoba_env._move import decode
 from escoba_env._rules import copy_games
 
 ActBatch = Callable[[Array, Array, Array, Array], Any]
+
+
+class TrainedPolicy:
+    """One of our adapters for another library's model, which fits only some tables."""
+
+    def _check_table(self, rules: Rules) -> None:
+        """Raise ValueError if the model can't play under these rules."""
+
+
+def check_policy(name: str, policy: Any) -> None:
+    """Raise TypeError for what is no policy, such as an `act` that stands outside a class."""
+    batched(name, policy)
+    if inspect.isfunction(policy) and not hasattr(policy, "act_batch"):
+        try:
+            inspect.signature(policy, follow_wrapped=False).bind(None, None)
+        except TypeError:
+            raise TypeError(
+                f"{name} is no agent: a function takes an observation and a mask. To get the "
+                "view, write a class with act(self, view)"
+            ) from None
 
 
 def batched(name: str, policy: Any) -> ActBatch:

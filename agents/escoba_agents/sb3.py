@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from escoba_env import Rules
 from escoba_env._checks import check_seed
 from escoba_env._engine.state import Array
 from escoba_env._extras import importing
+from escoba_env._layout import observation_size
 from escoba_env._rows import draws
 
 from ._gym.tables import Observation, Tables, one_of, split_info
+from ._policies import TrainedPolicy
 
 with importing("sb3-contrib", extra="sb3"):
     from sb3_contrib import MaskablePPO
@@ -110,7 +113,7 @@ class EscobaVecEnv(VecEnv):
         return list(self._get_indices(indices))
 
 
-class MaskablePPOAgent:
+class MaskablePPOAgent(TrainedPolicy):
     """The model that `MaskablePPO.save` wrote to `path`, taking its most likely legal action.
 
     Stable-Baselines3's files hold pickles, so loading one can run code. Load only files you trust.
@@ -131,17 +134,23 @@ class MaskablePPOAgent:
         except Exception as error:
             raise ValueError(f"{path} isn't a model saved by MaskablePPO: {error}") from error
         self._policy, space = model.policy, model.observation_space
-        self._flat = not isinstance(space, spaces.Dict)
+        self._path, self._flat = path, not isinstance(space, spaces.Dict)
         self._shape = (space["observation"] if isinstance(space, spaces.Dict) else space).shape
 
     def act_batch(self, observation: Array, action_mask: Array, slot: Array, first: Array) -> Array:
-        if observation.shape[1:] != self._shape:
-            raise ValueError(
-                f"the model takes observations of shape {self._shape}, but this table's are "
-                f"{observation.shape[1:]}: use the players and teams that it was trained with"
-            )
+        self._check_shape(observation.shape[1:])
         whole = {"observation": observation, "action_mask": action_mask}
         actions, _ = self._policy.predict(
             observation if self._flat else whole, deterministic=True, action_masks=action_mask
         )
         return actions
+
+    def _check_table(self, rules: Rules) -> None:
+        self._check_shape((observation_size(rules),))
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        if shape != self._shape:
+            raise ValueError(
+                f"{self._path} takes observations of shape {self._shape}, but this table's are "
+                f"{shape}: use the players and teams that it was trained with"
+            )

@@ -3,11 +3,10 @@
 import codecs
 import io
 import os
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from .._drafts import replacing
 from .record import MAX_LINE, Record
 
 
@@ -41,19 +40,9 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Write games to a file. It is replaced only once all are written."""
-    target = Path(path).resolve()
-    draft = target.parent / f".{uuid.uuid4().hex}.draft"
-    try:
-        with draft.open("wb") as file:
-            for record in records:
-                if not isinstance(record, Record):
-                    raise TypeError(f"records must be Record objects, not {type(record).__name__}")
-                file.write(record.to_json().encode() + b"\n")
-        draft.replace(target)
-    except OSError as error:
-        if error.filename not in (None, str(draft)):
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    target = Path(path)
+    with replacing(target.resolve() if target.is_symlink() else target) as file:
+        for record in records:
+            if not isinstance(record, Record):
+                raise TypeError(f"records must be Record objects, not {type(record).__name__}")
+            file.write(record.to_json().encode() + b"\n")

@@ -18,11 +18,11 @@ from .._rules import Rules
 
 FORMAT, VERSION = "escoba-record", 1
 MAX_LINE = 1 << 21  # characters; a game of 1,000 rounds takes a fifth of this
+JSON_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 
 _CARD_NAMES = [card_name(card) for card in range(CARDS)]
 _CARD_OF = {name: card for card, name in enumerate(_CARD_NAMES)}
 _RULES = [field.name for field in dataclasses.fields(Rules)]
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 _parse_move = functools.lru_cache(maxsize=1 << 15)(Move.parse)
 
 
@@ -156,10 +156,10 @@ def _field(fields: dict[str, Any], name: str, kind: type, of: type | None = None
         raise ValueError(f'the record has no "{name}"')
     value = fields[name]
     if type(value) is not kind:
-        raise ValueError(f'"{name}" must be {_KINDS[kind]}, not {reprlib.repr(value)}')
+        raise ValueError(f'"{name}" must be {JSON_KINDS[kind]}, not {reprlib.repr(value)}')
     for number, item in enumerate(fields[name] if of else (), 1):
         if of and type(item) is not of:
-            raise ValueError(f'item {number} of "{name}" must be {_KINDS[of]}')
+            raise ValueError(f'item {number} of "{name}" must be {JSON_KINDS[of]}')
     return value
 
 

@@ -71,6 +71,9 @@ def test_a_policy_is_asked_until_its_actions_make_a_move():
         ("ana/gone.py:Bot", FileNotFoundError, "no file ana/gone.py"),
         ("runs/gone", FileNotFoundError, "no run folder"),
         ("no_such.module:Bot", ImportError, "no module no_such.module"),
+        ("ana/bot.py:Bot()", ValueError, "write file.py:MyBot"),
+        ("MyBot", ValueError, "give file.py:MyBot or one of random"),
+        (lambda view: None, TypeError, "write a class with act"),
         (7, TypeError, "is no agent"),
     ],
 )
@@ -84,6 +87,8 @@ def test_a_mistake_gets_a_clear_error(spec, error, message):
     [
         ("class Bot(:", r"can't load .*SyntaxError.*line 1"),
         ("raise SystemExit(3)", "can't load .*SystemExit"),
+        ("import json\n\njson.loads('')", r"JSONDecodeError.*\(broken.py, line 3\)$"),
+        ("class Bot:\n def __init__(self):\n  1 / 0", r"can't build .*\(broken.py, line 3\)$"),
         ("import no_such_library", "No module named 'no_such_library'"),
         ("class Bot:\n def __init__(self): {}['key']", "can't build broken.py:Bot: KeyError"),
     ],

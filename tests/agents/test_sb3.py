@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from escoba_agents import AgentError, load_agent, match
+from escoba_agents import load_agent, match
 from escoba_env import Game, Rules
 
 sb3_contrib = pytest.importorskip("sb3_contrib", reason="sb3-contrib isn't installed")
@@ -88,8 +88,18 @@ def test_a_saved_model_plays_as_it_predicts_and_enters_the_arena(saved):
         assert move.card == card
         game.play(move)
     assert match([spec, "greedy"], Rules(rounds=1), deals=5, seed=0, workers=1).games == 10
-    with pytest.raises(AgentError, match="players and teams that it was trained with"):
-        match([spec, "greedy", "greedy"], Rules(players=3), deals=2, seed=0, workers=1)
+
+
+def test_a_model_for_another_table_gets_one_line_before_any_game(saved, escoba):
+    spec, said = f"escoba_agents.sb3:MaskablePPOAgent:path={saved[1]}", "that it was trained with"
+    for command in ("match greedy", "tournament greedy --on-error forfeit", "play"):
+        status, out, err = escoba(command, spec, "--players", 3)
+        assert (status, out, err.count("\n")) == (2, "", 1)
+        assert said in err
+    with pytest.raises(ValueError, match=said):
+        gym.make("Escoba-v0", opponent=spec, players=3)
+    with pytest.raises(ValueError, match=said):
+        load_agent(spec).act(Game(Rules(players=3), seed=0).view())
 
 
 def test_loading_an_opponent_does_not_reseed_the_trainer(saved):

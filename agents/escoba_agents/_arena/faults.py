@@ -2,21 +2,18 @@
 
 import textwrap
 import traceback
-from pathlib import Path
 
 import numpy as np
 
-import escoba_env
 from escoba_env._engine.cards import NO_MOVE
 from escoba_env._engine.state import Array
 from escoba_env.records import Record
 
-from .._loading import summarise
+from .._loading import summarise, users_frames
 from .._seating import OnFault
 from .._text import printable
 from .fixture import Fixture
 
-_OUR_FOLDERS = (Path(__file__).parents[1], Path(escoba_env.__file__).parent)
 _MOST_FRAMES = 8
 
 
@@ -31,11 +28,7 @@ class BotFailure(Exception):
     def of(cls, error: BaseException) -> "BotFailure":
         if isinstance(error, BotFailure):
             return error
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not any(Path(frame.filename).is_relative_to(ours) for ours in _OUR_FOLDERS)
-        ]
+        frames = users_frames(error)
         return cls(summarise(error), "".join(traceback.format_list(frames[-_MOST_FRAMES:])))
 
 

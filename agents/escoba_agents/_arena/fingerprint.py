@@ -28,9 +28,12 @@ _RUN_WEIGHTS = "weights.safetensors"
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".ckpt", ".npy", ".npz", ".onnx", ".pkl", ".zip", ".h5")
 
 
-def fingerprint(entrant: Entrant, rules: Rules) -> str:
-    """Hash an entrant's code, options and weights. Where its files lie makes no difference."""
-    digest = hashlib.sha256()
+def fingerprint(entrant: Entrant, rules: Rules, usable: bool = True) -> str:
+    """Hash an entrant's code, options and weights. Where its files lie makes no difference.
+
+    Whether it loads counts too, since installing a library mends a bot and changes no file of it.
+    """
+    digest = hashlib.sha256(b"" if usable else b"unusable")
     for part in _parts(entrant, rules):
         if isinstance(part, Path):
             with part.open("rb") as file:

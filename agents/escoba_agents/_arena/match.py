@@ -70,10 +70,11 @@ def match(
     fixture = Fixture(
         entrants, rules, seed, *check_conduct(move_time, on_error), recorded=record is not None
     )
-    prints = [fingerprint(entrant, rules) for entrant in entrants] if resume else []
     with Workers(workers) as cores, progress_bar(progress, None if test else deals) as show:
         dealer = Dealer(fixture, cores)
         dealer.check_entrants()
+        seated = zip(entrants, dealer.usable, strict=True)
+        prints = [fingerprint(it, rules, usable) for it, usable in seated] if resume else []
         journal = Journal(resume, fixture, prints) if resume else None
         run = Run(fixture, deals, test)
         run.play(dealer, journal, record, show)

@@ -29,8 +29,9 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1c2126; background: #fff;
 h2 { margin: 2.2rem 0 0 }
 p { color: #56606a; margin: .3rem 0 .8rem; max-width: 46rem }
 img { max-width: 100% }
-.wide, pre { overflow-x: auto }
-pre { background: #f4f6f8; padding: .8rem; font-size: 13px }
+.wide { overflow-x: auto }
+pre { background: #f4f6f8; padding: .8rem; font-size: 13px; white-space: pre-wrap;
+      overflow-wrap: anywhere }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: 1rem }
 th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap;
          border-bottom: 1px solid #e2e6ea }
@@ -60,7 +61,8 @@ def write_page(result: TournamentResult) -> str:
         "the intervals.</p>",
         _table([_cells("th", ["", "agent", *ranks]), *cross]),
         "<h2>Where the points came from</h2>",
-        "<p>Points a round, averaged over opponents.</p>",
+        "<p>Points a round, averaged over opponents. An opponent's forfeit counts as all four "
+        "awards.</p>",
         _plot(result, _draw_points, "Points a round by source"),
     ]
     if faults := first_faults(result):

@@ -11,7 +11,7 @@ from .._files import write_atomically
 from .._text import printable
 from .block import SOURCES
 from .page import write_page
-from .standings import TournamentResult
+from .standings import VERSION, TournamentResult
 
 _RATINGS = "rank agent rating rating_low rating_high score margin faults seconds_per_move"
 _PAIRINGS = "agent opponent score score_low score_high margin margin_low margin_high"
@@ -42,11 +42,14 @@ def write_reports(result: TournamentResult, folder: Path) -> None:
 
 
 def _csv(headings: list[str], rows: Iterable[list[Any]]) -> bytes:
-    """Write UTF-8 with a byte-order mark, without which Excel garbles accents."""
+    """Write UTF-8 with a byte-order mark, without which Excel garbles accents.
+
+    The version is a last column, which any reader of CSV can take, unlike a comment line.
+    """
     text = io.StringIO()
-    csv.writer(text).writerow(headings)
+    csv.writer(text).writerow([*headings, "version"])
     cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([*row, VERSION] for row in cells)
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -92,6 +92,8 @@ class MatchResult:
     def _verdict(self) -> str:
         first = printable(self.agents[0].name)
         others = " and ".join(printable(agent.name) for agent in self.agents[1:])
+        if len(self.agents) > 2:  # the first may be ahead of this mean and behind one of them
+            others = f"the mean of {others}"
         if self.test is None:
             low, high = self.agents[0].margin_ci
             if low <= 0 <= high:

@@ -1,6 +1,7 @@
 """A roster: a text file with one agent's spec a line."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from .._files import read_text
 from .._loading import BUILT_IN, Entrant, enter
 from .._specs import parse_spec
 
+_COMMENT = re.compile(r"^#.*|\s#(\s.*)?$")  # a label such as "team #3" is none
+
 
 def read_roster(path: str | os.PathLike[str]) -> list[Entrant]:
-    """Skip blank lines and those that start with #. Look for files beside the roster first."""
+    """Skip blank lines and comments. Look for files beside the roster first."""
     entrants = []
-    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
-        if line and not line.startswith("#"):
+    for number, text in enumerate(read_text(path).split("\n"), 1):
+        if line := _COMMENT.sub("", text.strip()).rstrip():
             try:
                 entrants.append(_enter_from(Path(path).resolve().parent, line))
             except (OSError, ValueError) as error:

@@ -41,6 +41,11 @@ class Table:
         batched = all(e.built_in or isinstance(player, BatchPlayer) for e, player in seated)
         return _BATCHED_DEALS if batched else _INSTANCE_DEALS
 
+    @property
+    def usable(self) -> list[bool]:
+        """Whether each entrant could be loaded."""
+        return [not isinstance(player, Broken) for player in self._players]
+
     def play(self, deals: range) -> Block:
         account = Account(self._fixture, self._rows, deals)
         self._failures.clear()
@@ -59,7 +64,7 @@ class Table:
         try:
             if fixture.move_time is not None and self._processes is not None:
                 return TimedPlayer(entrant, fixture, self._rows, on_fault, self._processes)
-            return seat(entrant, self._rows, on_fault)
+            return seat(entrant.at(fixture.rules), self._rows, on_fault)
         except UnusableAgent as error:
             if not fixture.forfeits:
                 raise

@@ -99,7 +99,7 @@ class _Seats:
     """The bot's end. A row for each rotation keeps a deal's games in different instances."""
 
     def __init__(self, entrant: Entrant, rules: Rules) -> None:
-        self._entrant, self._table = entrant, GameRows(rules.sides, rules)
+        self._entrant, self._table = entrant.at(rules), GameRows(rules.sides, rules)
         self._load_kernels()
 
     def load(self, seed: int) -> None:

@@ -67,14 +67,17 @@ def tournament(
     ratings, pairings, matches = Ratings(len(entrants), deals), [], []
     with ExitStack() as stack:
         cores = stack.enter_context(Workers(workers))
+        usable = {}
         for entrant in entrants:  # so that a mistake shows now, not hours later
-            Dealer(replace(terms, entrants=(entrant, enter("random"))), cores).check_entrants()
+            dealer = Dealer(replace(terms, entrants=(entrant, enter("random"))), cores)
+            dealer.check_entrants()
+            usable[entrant.name] = dealer.usable[0]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
         folder = folder.absolute()
         (folder / "progress").mkdir(parents=True, exist_ok=True)
         show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals))
         records = None if record is None else stack.enter_context(Path(record).open("wb"))
-        host = _Host(folder / "progress", deals, cores, records, show)
+        host = _Host(folder / "progress", deals, usable, cores, records, show)
         for first, second in pairs:
             pair = (entrants[first], entrants[second])
             runs = [host.play(replace(terms, entrants=two)) for two in (pair, pair[::-1])[:legs]]
@@ -114,13 +117,14 @@ class _Host:
 
     folder: Path
     deals: int
+    usable: dict[str, bool]  # by name
     workers: Workers
     records: BinaryIO | None
     show: Callable[[int], None]
     done: int = 0
 
     def play(self, fixture: Fixture) -> Run:
-        prints = [fingerprint(entrant, fixture.rules) for entrant in fixture.entrants]
+        prints = [fingerprint(it, fixture.rules, self.usable[it.name]) for it in fixture.entrants]
         names = [entrant.name for entrant in fixture.entrants]
         move_time = fixture.move_time if fixture.timed else None
         key = (names, prints, fixture.rules, fixture.seed, move_time, fixture.recorded)

@@ -55,12 +55,13 @@ class Dealer:
         self._spare_tables: queue.SimpleQueue[Table] = queue.SimpleQueue()
         self._size = 2  # of the next block that is sized by the clock
         self._largest_block = 0  # known once the entrants have been seated
+        self.usable: list[bool] = []  # so is this: whether each could be loaded
 
     def check_entrants(self) -> None:
         """Seat the entrants now, so that one that can't play is refused."""
         if not self._largest_block:
             table = Table(self._fixture, self._workers.processes)
-            self._largest_block = table.largest_block
+            self._largest_block, self.usable = table.largest_block, table.usable
             self._spare_tables.put(table)
 
     def scheduled_stop(self, start: int, deals: int) -> int | None:

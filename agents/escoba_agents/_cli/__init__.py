@@ -47,9 +47,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
             command.set_defaults(run=module.run)
             flags = list(command._option_string_actions)
     arguments, unknown = parser.parse_known_args(words or ["--help"])
-    if words[0] in ("match", "tournament"):  # argparse leaves agents that follow a flag
+    if hasattr(arguments, "agents"):  # argparse leaves agents that follow a flag
         while unknown and not unknown[0].startswith("-"):
-            arguments.agents.append(unknown.pop(0))
+            arguments.agents = [*arguments.agents, unknown.pop(0)]
     if unknown:
         parser.error(f"unknown argument {unknown[0]!r}{suggest(unknown[0].split('=')[0], flags)}")
     return arguments

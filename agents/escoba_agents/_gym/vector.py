@@ -27,6 +27,11 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
+        if options.pop("max_episode_steps", None) is not None:
+            raise ValueError(
+                "the native vector env has no max_episode_steps: shorten games with rounds=1, "
+                'or pass vectorization_mode="sync"'
+            )
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)

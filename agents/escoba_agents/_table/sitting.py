@@ -66,7 +66,7 @@ def _prepare(entrant: Entrant, seat: int, rules: Rules, game_seed: int) -> Agent
     # Hashed, because the game's seed would give away the decks.
     seed = int.from_bytes(hashlib.sha256(f"{game_seed} {seat}".encode()).digest()[:4])
     try:
-        agent = load_agent(entrant, seed)
+        agent = load_agent(entrant.at(rules), seed)
         if isinstance(agent, BuiltInAgent):
             agent._check_table(rules)
         elif hasattr(agent, "reset"):

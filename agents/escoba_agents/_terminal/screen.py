@@ -16,6 +16,7 @@ from .._table.coaching import Hint
 from .._table.scenes import Play, Scene, Side
 from .._table.sheet import Cell, Sheet
 from .._table.sitting import PERSON
+from .._text import printable
 
 _SUITS = ("coins", "cups", "swords", "clubs")
 _COLOURS = ("yellow", "red", "bright_blue", "green")
@@ -25,7 +26,7 @@ _PICTURES = {8: "jack", 9: "horse", 10: "king"}
 class Screen:
     def __init__(self, console: Console, names: Sequence[str]) -> None:
         self._console = console
-        self._names = ["".join(c if c.isprintable() else "?" for c in name) for name in names]
+        self._names = list(map(printable, names))
 
     def say(self, *parts: str | Text | tuple[str, str]) -> None:
         self._console.print(Text.assemble(*parts))

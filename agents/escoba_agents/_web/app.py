@@ -1,7 +1,6 @@
 """The routes. All that touches a game runs in a thread, so that no game waits for another."""
 
 import asyncio
-import dataclasses
 import json
 import reprlib
 import sys
@@ -29,8 +28,6 @@ from .live import LiveGame, LiveGames
 from .study import read_record, study
 
 Result = TypeVar("Result")
-
-_RULES = [field.name for field in dataclasses.fields(Rules)]
 
 
 def build_app(named: Sequence[Entrant], rules: Rules, seed: int | None) -> Starlette:
@@ -76,8 +73,8 @@ class _Api:
 
     async def new_game(self, request: Request) -> Response:
         options, names = await read_fields(request, rules=dict, opponents=list)
-        if not options.keys() <= set(_RULES):
-            raise ValueError(f'"rules" can have only {", ".join(_RULES)}')
+        if not options.keys() <= vars(self._rules).keys():
+            raise ValueError(f'"rules" can have only {", ".join(vars(self._rules))}')
         rules, opponents = Rules(**options), list(map(self._offered, names))
         game = await _in_thread(lambda: LiveGame(Sitting(rules, opponents, self._next_seed)))
         self._games.add(game)

@@ -10,6 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from escoba_env._records.record import JSON_KINDS
+
 MAX_REQUEST = 256 * 1024  # bytes
 
 # Any port will do, since a tunnel may change it.
@@ -20,7 +22,6 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "cache-control": "no-store",
 }
-_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 
 
 class Guard:
@@ -63,7 +64,7 @@ async def read_fields(request: Request, **kinds: type) -> list[Any]:
         raise HTTPException(400, f"the request must be an object with just: {', '.join(kinds)}")
     for name, kind in kinds.items():
         if type(fields[name]) is not kind:
-            raise HTTPException(400, f'"{name}" must be {_KINDS[kind]}')
+            raise HTTPException(400, f'"{name}" must be {JSON_KINDS[kind]}')
     return [fields[name] for name in kinds]
 
 

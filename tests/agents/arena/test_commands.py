@@ -7,6 +7,7 @@ import pytest
 
 from escoba_agents import match
 from escoba_env import Rules
+from escoba_env.records import read_records
 
 ROOT = Path(__file__).parents[3]
 SAMPLE = str(ROOT / "tests" / "samples" / "arena" / "record_v1.jsonl")
@@ -105,3 +106,9 @@ def test_a_mistake_gets_one_line_and_status_2(escoba, command, said):
     status, out, err = escoba(command)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert said in err
+
+
+def test_play_takes_agents_on_both_sides_of_a_flag(escoba, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert escoba("play expert --record games greedy")[0] == 0
+    assert next(read_records("games")).agents == ("human", "expert", "greedy")

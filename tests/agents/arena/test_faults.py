@@ -131,3 +131,18 @@ def test_a_bot_that_cannot_load_forfeits_everything_or_stops_the_run(tmp_path):
     assert ana.margin <= -4
     with pytest.raises(AgentError, match="SyntaxError"):
         play("never")
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("class Bott: pass", "has no 'Bot'"),
+        ("class Bot:\n def choose(self, view): pass", "is no agent"),
+        ("class Bot:\n def __init__(self, name): pass", "missing a required argument"),
+    ],
+)
+def test_a_misnamed_or_misshapen_class_forfeits_too(tmp_path, code, said):
+    (tmp_path / "bots.py").write_text(code)
+    ana, _ = match(["bots.py:Bot", "greedy"], ROUND, deals=2, on_error="forfeit").agents
+    assert ana.faults == 4
+    assert said in ana.first_fault

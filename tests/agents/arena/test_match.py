@@ -238,3 +238,10 @@ def test_a_bad_argument_is_refused_before_any_file_changes(tmp_path, options, me
     with pytest.raises((TypeError, ValueError), match=message):
         match(**{"agents": ["random"] * 2, "record": tmp_path / "games"} | options)
     assert (tmp_path / "games").read_text() == "precious"
+
+
+def test_the_verdict_among_three_agents_claims_only_a_lead_over_their_mean():
+    result = match(["expert", "random", "greedy"], Rules(3, rounds=1), deals=2000, workers=1)
+    expert, _, greedy = result.agents
+    assert 0 < expert.margin_ci[0] < expert.margin_ci[1] < greedy.margin_ci[0]
+    assert str(result).endswith("expert scores more than the mean of random and greedy.")

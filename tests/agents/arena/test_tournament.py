@@ -170,3 +170,26 @@ def test_results_are_written_as_the_samples_of_version_1():
     for name in ("ratings", "pairings"):
         files = (Path("out", f"{name}.csv"), SAMPLES / f"{name}_v1.csv")
         assert len({file.read_text("utf-8-sig").splitlines()[0] for file in files}) == 1
+        for file in files:
+            rows = csv.DictReader(file.read_text("utf-8-sig").splitlines())
+            assert [row["version"] for row in rows] == ["1", "1"]
+
+
+def test_forfeits_are_not_kept_once_a_missing_library_is_installed(tmp_path, monkeypatch):
+    Path("bot.py").write_text("import late_library\n" + BOT.format(0))
+    field, options = ["ana=bot.py:Bot", "random"], {"deals": 2, "on_error": "forfeit"}
+    monkeypatch.setattr(round_robin, "write_reports", lambda *_: None)
+    assert tournament(field, ROUND, out="out", **options).agents[-1].faults == 4
+    match(field, ROUND, resume="kept", **options)
+    Path("site").mkdir()
+    Path("site/late_library.py").touch()
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert [a.faults for a in tournament(field, ROUND, out="out", **options).agents] == [0, 0]
+    with pytest.raises(ValueError, match="ana have changed"):
+        match(field, ROUND, resume="kept", **options)
+
+
+def test_a_comment_may_follow_a_spec_in_a_roster():
+    Path("roster").write_text("  # class\nteam #3=random  # late\ngreedy\t#\n")
+    result = tournament(roster="roster", rules=ROUND, deals=1)
+    assert {agent.name for agent in result.agents} == {"team #3", "greedy"}

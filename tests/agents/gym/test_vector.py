@@ -146,3 +146,11 @@ def test_bad_sizes_modes_and_resets_are_refused():
         env.reset(seed=[1])
     with pytest.raises(ValueError, match="2 booleans"):
         env.reset(options={"reset_mask": [0, 1]})
+
+
+def test_a_step_limit_is_refused_with_the_way_to_get_one():
+    with pytest.raises(ValueError, match='vectorization_mode="sync"'):
+        gym.make_vec("Escoba-v0", 2, max_episode_steps=1)
+    envs = gym.make_vec("Escoba-v0", 2, vectorization_mode="sync", max_episode_steps=1)
+    envs.reset(seed=0)
+    assert envs.step(np.zeros(2, np.int64))[3].all()

@@ -122,7 +122,7 @@ def test_games_are_added_to_a_record_and_a_seed_repeats_them(play, tmp_path):
 
 def test_a_name_is_shown_as_text(play):
     _, shown, _ = play("1\n", "[red]\x1b[2J=expert", *SEED)
-    assert "[red]?[2J plays" in shown
+    assert r"[red]\x1b[2J plays" in shown
     assert "\x1b" not in shown
 
 
