@@ -1,6 +1,6 @@
 """The ladder of the built-in agents, and strength against time a move.
 
-It takes about two hours of one core. Finished deals are kept in --out, so a rerun goes on from
+It takes over an hour of one core. Finished deals are kept in --out, so a rerun goes on from
 them. No agent was tuned on this seed.
 """
 
@@ -23,7 +23,7 @@ TABLES = {
     "two, prime by points": Rules(rounds=1, prime="points"),
     "two, prime by sevens": Rules(rounds=1, prime="sevens"),
 }
-ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=100"
+ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=50"
 PARTS = {
     "ladder": [
         ("two", "greedy", "random", 200_000),
@@ -50,7 +50,7 @@ PARTS = {
         *(("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)),
         *(("two", f"champion:worlds={n}", "expert", 9500) for n in (8, 48)),
     ],
-    "outside": [("two", "champion", ISMCTS, 100)],
+    "outside": [("two", "champion", ISMCTS, 150)],
 }
 
 

@@ -43,7 +43,7 @@ def seat(entrant: Entrant, table: GameRows, on_fault: OnFault | None = None) -> 
         ) from error
 
     build = entrant.builder()
-    agent = entrant.first(build)
+    agent = entrant.at(table.rules).first(build)
     if isinstance(agent, BuiltInAgent):
         agent._check_table(table.rules)
         return _BuiltInPlayer(agent, table)

@@ -9,6 +9,8 @@ from escoba_env._checks import check_int, suggest
 
 from ._files import read_text
 
+_WORDS = ("prime", "device", "precision")  # keys whose values may be in any case too
+
 
 def read_toml(path: str | os.PathLike[str], known: Collection[str], version: int) -> dict[str, Any]:
     """Return a file's keys and values. Keys may be in any case, with dashes for underscores.
@@ -21,7 +23,7 @@ def read_toml(path: str | os.PathLike[str], known: Collection[str], version: int
             name = key.lower().replace("-", "_")
             if name in given:
                 raise ValueError(f"{name} is given twice")
-            given[name] = value
+            given[name] = value.lower() if name in _WORDS and isinstance(value, str) else value
         if check_int("version", given.pop("version", version), 1) > version:
             raise ValueError(f"this release reads up to version {version}: upgrade escoba-env")
         for name in given:

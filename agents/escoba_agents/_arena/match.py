@@ -13,6 +13,7 @@ from escoba_env._rules import check_rules, table_name
 
 from .._agent import AgentError
 from .._loading import Entrant, enter
+from .._numbers import check_positive
 from .._text import counted
 from .block import Block
 from .fingerprint import fingerprint
@@ -21,7 +22,7 @@ from .journal import Journal, kept_seed
 from .progress import progress_bar
 from .recording import open_records
 from .results import MatchResult, conclude
-from .sequential import LOOK_EVERY, SequentialTest, check_positive
+from .sequential import LOOK_EVERY, SequentialTest
 from .tally import Tally
 from .workers import Dealer, Workers
 

@@ -1,22 +1,13 @@
 """A sequential test of the margin, which may be looked at again and again without cheating."""
 
 import math
-import numbers
-import reprlib
 from dataclasses import dataclass
-from typing import Any
+
+from .._numbers import check_positive
 
 LOOK_EVERY = 50  # deals
 _FIRST_LOOK = 100
 _PRETEND_MARGIN = 4.0  # one deal this uneven joins the variance, which a run of ties would zero
-
-
-def check_positive(name: str, number: Any, most: float) -> float:
-    if isinstance(number, bool) or not isinstance(number, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {reprlib.repr(number)}")
-    if not 0 < number <= most:  # type: ignore[operator]
-        raise ValueError(f"{name} must be above 0 and at most {most:g}, not {reprlib.repr(number)}")
-    return float(number)
 
 
 @dataclass(frozen=True)

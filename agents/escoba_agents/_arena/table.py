@@ -64,7 +64,7 @@ class Table:
         try:
             if fixture.move_time is not None and self._processes is not None:
                 return TimedPlayer(entrant, fixture, self._rows, on_fault, self._processes)
-            return seat(entrant.at(fixture.rules), self._rows, on_fault)
+            return seat(entrant, self._rows, on_fault)
         except UnusableAgent as error:
             if not fixture.forfeits:
                 raise

@@ -2,13 +2,14 @@
 
 import argparse
 import dataclasses
+from typing import Any
 
 from escoba_env import Rules
 
 from .._search.advice import WORLDS, advise
 from .._search.sketch import SKETCH_KEYS
 from .._toml import read_toml
-from .table_options import add_table_options, given_table_options
+from .table_options import add_table_options, overridden
 
 POSITION_VERSION = 1
 _PARTS = [key for key in SKETCH_KEYS if key != "rules"]
@@ -34,16 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_options(parser)
 
 
+def _as_text(cards: Any) -> Any:
+    """A file may list cards one by one. They are text there, never the engine's numbers."""
+    return ", ".join(map(str, cards)) if isinstance(cards, list) else cards
+
+
 def run(arguments: argparse.Namespace) -> None:
     given = read_toml(arguments.file, _PARTS + _TABLE, POSITION_VERSION) if arguments.file else {}
     for part in _PARTS:
         if (typed := getattr(arguments, part)) is not None:
             given[part] = " ".join(typed) if part in ("hand", "table") else typed
-    for part in ("hand", "table"):  # a file may list cards one by one
-        if isinstance(cards := given.get(part), list):
-            given[part] = ", ".join(map(str, cards))
-    table = {name: given.pop(name) for name in _TABLE if name in given}
-    table |= given_table_options(arguments)
+    given |= {part: _as_text(given[part]) for part in ("hand", "table") if part in given}
+    if isinstance(given.get("piles"), list):
+        given["piles"] = list(map(_as_text, given["piles"]))
+    table = overridden({name: given.pop(name) for name in _TABLE if name in given}, arguments)
     if "scores" not in given and "target" not in table:
         table.setdefault("rounds", 1)
     advice = advise(rules=Rules(**table), seed=arguments.seed, worlds=arguments.worlds, **given)

@@ -30,3 +30,9 @@ def given_table_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def rules_from(arguments: argparse.Namespace) -> Rules:
     return Rules(**given_table_options(arguments))
+
+
+def overridden(in_file: dict[str, Any], arguments: argparse.Namespace) -> dict[str, Any]:
+    """Lay the typed options over a file's. Asking for a target cancels the file's rounds."""
+    typed = given_table_options(arguments)
+    return in_file | ({"rounds": None} if "target" in typed else {}) | typed

@@ -12,7 +12,7 @@ from typing import Any
 from .._ppo.folder import CURVE, quoted
 from .._ppo.settings import Settings, read_config
 from .._ppo.stopping import Stopped
-from .table_options import add_table_options, given_table_options
+from .table_options import add_table_options, overridden
 
 _OWN_SETTINGS = [setting for setting in dataclasses.fields(Settings) if setting.metadata]
 
@@ -56,11 +56,10 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         from .._ppo.checkpoint import load_checkpoint
 
         given = dataclasses.asdict(load_checkpoint(arguments.out).settings) | given
-    table = given_table_options(arguments)
-    if "target" in table:  # asking for a match overrides a config's number of rounds
-        given.pop("rounds", None)
     typed = {setting.name: getattr(arguments, setting.name) for setting in _OWN_SETTINGS}
-    return Settings(**given | table | {k: v for k, v in typed.items() if v is not None})
+    return Settings(
+        **overridden(given, arguments) | {k: v for k, v in typed.items() if v is not None}
+    )
 
 
 def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], str]) -> int:
@@ -68,7 +67,7 @@ def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], 
     try:
         result = start()
     except Stopped as stop:
-        if stop.folder != Path():
+        if os.environ.get("RANK", "0") == "0":
             resume = f"escoba train --out {quoted(stop.folder)} --resume"
             print(f"escoba: {stop}; go on with: {resume}", file=sys.stderr)
         return 0

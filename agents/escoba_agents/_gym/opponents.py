@@ -25,7 +25,7 @@ class Opponents:
         listed = opponent if isinstance(opponent, list | tuple) else [opponent]
         if not listed:
             raise ValueError("the list of opponents is empty")
-        players = [seat(enter(agent).at(self._table.rules), self._table) for agent in listed]
+        players = [seat(enter(agent), self._table) for agent in listed]
         self._listed = range(self._listed.stop, self._listed.stop + len(players))
         self._players = {n: p for n, p in self._players.items() if n in self._number}
         self._players.update(zip(self._listed, players, strict=True))

@@ -1,24 +1,16 @@
 """Networks as agents."""
 
 import functools
-import math
 from pathlib import Path
 
 from escoba_env import Rules
 from escoba_env._engine.state import Array
 
 from .._agent import BuiltInAgent
+from .._numbers import check_number
 from .forward import choose_moves
 from .layers import Net, pack
 from .weights_file import Weights, load_weights, shipped_path
-
-
-def check_number(name: str, number: object, most: float) -> float:
-    if isinstance(number, bool) or not isinstance(number, int | float) or math.isnan(number):
-        raise TypeError(f"{name} must be a number, not {number!r:.40}")
-    if not 0 <= number <= most:
-        raise ValueError(f"{name} must be from 0 to {most:,}, not {number}")
-    return float(number)
 
 
 @functools.cache
@@ -31,7 +23,7 @@ class NetworkAgent(BuiltInAgent):
 
     def __init__(self, weights: Weights, temperature: float = 0.0) -> None:
         self._weights, self._net, self._name = weights, pack(weights.tensors), "the network"
-        self._temperature = check_number("temperature", temperature, 100)
+        self._temperature = check_number("temperature", temperature, 0, 100)
 
     def _check_table(self, rules: Rules) -> None:
         self._weights.check_table(self._name, rules)
@@ -52,7 +44,7 @@ class ShippedAgent(BuiltInAgent):
     """The shipped self-play network, with no search. It samples if `temperature` is above 0."""
 
     def __init__(self, temperature: float = 0.0) -> None:
-        self._temperature = check_number("temperature", temperature, 100)
+        self._temperature = check_number("temperature", temperature, 0, 100)
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         if len(views):

@@ -67,8 +67,9 @@ class Checkpoint:
 
     def check_fit(self, settings: Settings, ranks: int) -> None:
         """Refuse settings under which the run would be a different one."""
-        for name, given in dataclasses.asdict(settings).items():
-            if name not in _FREE and given != (kept := getattr(self.settings, name)):
+        new, old = (vars(each) | vars(each.rules) for each in (settings, self.settings))
+        for name, given in new.items():
+            if name not in _FREE and given != (kept := old[name]):
                 raise ValueError(
                     f"can't resume with {name} = {given!r}: the run has {kept!r}. To change it, "
                     "start a new run with init set to this one"

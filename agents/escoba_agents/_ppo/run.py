@@ -1,7 +1,6 @@
 """A training run from its settings to its results: the loop, its checkpoints and its files."""
 
 import os
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -27,7 +26,7 @@ from .monitor import Monitor
 from .ranks import Ranks, join_ranks
 from .results import Measurement, TrainingResult, measure
 from .settings import Settings, to_toml
-from .stopping import Stopped, stop_requests
+from .stopping import Stopped, StopRequests
 
 
 def train(
@@ -67,9 +66,11 @@ def run(
             learner, curve = _resume(folder, settings, ranks)
         for rival in learner.settings.rivals:  # a bad spec is refused before anything is written
             seat(enter(rival), GameRows(1, learner.settings.rules))
-        if not resume and not ranks.rank:
+        if ranks.rank:
+            folder = Path()  # it writes nothing
+        elif folder is None or not resume:
             folder = claim_folder(folder, name)
-        return _Run(learner, folder or Path(), curve).finish(progress)
+        return _Run(learner, folder, curve).finish(progress)
 
 
 @contextmanager
@@ -110,48 +111,48 @@ class _Run:
 
     def __init__(self, learner: Learner, folder: Path, curve: list[Measurement]) -> None:
         self._learner, self._folder, self._curve = learner, folder, curve
-        self._settings = learner.settings
+        self._settings, self._stop = learner.settings, StopRequests()
         self._monitor: Monitor | None = None
         seeds = np.random.SeedSequence(self._settings.seed, spawn_key=(1,)).generate_state(2)
         self._curve_seed, self._final_seed = seeds.tolist()
 
     def finish(self, progress: bool) -> TrainingResult | None:
         learner, settings, folder = self._learner, self._settings, self._folder
-        with ExitStack() as stack:
-            with stop_requests() as stop:
-                self._save()
-                if not learner.ranks.rank:
-                    write_atomically(folder / CONFIG, to_toml(settings))
-                    (folder / RESULTS).unlink(missing_ok=True)  # of a run that is being extended
-                    monitor = Monitor(folder, learner.steps, settings.steps, progress)
-                    self._monitor = stack.enter_context(closing(monitor))
-                    monitor.say(f"training into {folder}")
-                self._loop(stop)
+        with self._stop.listening(), ExitStack() as stack:
+            self._save()
+            if not learner.ranks.rank:
+                write_atomically(folder / CONFIG, to_toml(settings))
+                (folder / RESULTS).unlink(missing_ok=True)  # of a run that is being extended
+                monitor = Monitor(folder, learner.steps, settings.steps, progress)
+                self._monitor = stack.enter_context(closing(monitor))
+                monitor.say(f"training into {folder}")
+            self._loop()
             if not self._monitor:
                 return None
             self._monitor.say(f"measuring on {settings.final_deals:,} fresh deals")
-            final = tuple(self._measure(settings.final_deals, self._final_seed))
+            if not (final := tuple(self._measure(settings.final_deals, self._final_seed))):
+                raise Stopped(folder, learner.steps)
         result = TrainingResult(folder, settings, learner.ranks.size, tuple(self._curve), final)
         write_atomically(folder / RESULTS, result.to_json() + "\n")
         return result
 
-    def _loop(self, stop: threading.Event) -> None:
+    def _loop(self) -> None:
         learner, settings, saved = self._learner, self._settings, time.monotonic()
-        self._extend_curve()
-        stopping = 0
-        while learner.steps < settings.steps and not stopping:
+        while True:
+            self._extend_curve()
+            overdue = time.monotonic() - saved >= settings.checkpoint_seconds
+            stopping, saving = learner.ranks.add_up(self._stop.asked, overdue)
+            finished = learner.steps >= settings.steps
+            if stopping or saving or finished:
+                self._save()
+                saved = time.monotonic()
+            if stopping:
+                raise Stopped(self._folder, learner.steps)
+            if finished:
+                return
             log = learner.update()
             if self._monitor:
                 self._monitor.log(learner.steps, log)
-            self._extend_curve()
-            overdue = time.monotonic() - saved >= settings.checkpoint_seconds
-            stopping, saving = learner.ranks.add_up(stop.is_set(), overdue)
-            if saving:
-                self._save()
-                saved = time.monotonic()
-        self._save()
-        if stopping:
-            raise Stopped(self._folder, learner.steps)
 
     def _extend_curve(self) -> None:
         def stage(step: int) -> int:
@@ -159,14 +160,20 @@ class _Run:
 
         settings, curve = self._settings, self._curve
         due = not curve or stage(self._learner.steps) > stage(curve[-1].step)
-        if self._monitor and settings.evaluations and due:
-            points = self._measure(settings.curve_deals, self._curve_seed)
+        if not (self._monitor and settings.evaluations and due):
+            return
+        if points := self._measure(settings.curve_deals, self._curve_seed):
             curve.extend(points)
             self._monitor.report(points)
 
     def _measure(self, deals: int, seed: int) -> list[Measurement]:
+        """Return nothing if asked to stop: the resumed run then makes this measurement."""
         learner, rivals = self._learner, self._settings.rivals
-        return measure(learner.model.weights(), rivals, deals, seed, learner.steps, learner.seconds)
+        with self._stop.abandonable():
+            if not self._stop.asked:
+                weights = learner.model.weights()
+                return measure(weights, rivals, deals, seed, learner.steps, learner.seconds)
+        return []
 
     def _save(self) -> None:
         save_checkpoint(self._folder, self._learner, self._curve)

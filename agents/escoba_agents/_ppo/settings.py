@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 import os
 import re
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from escoba_env import Rules
 from escoba_env._checks import check_choice, check_int
 
 from .._network.layers import MAX_WIDTH
+from .._numbers import check_number
 from .._toml import read_toml
 
 VERSION = 1
@@ -48,7 +48,7 @@ class Settings:
     pool_size: int = _setting(8, "past snapshots that `pool` keeps", 1, 100)
     snapshot_steps: int = _setting(200_000, "steps between snapshots for the pool", 1)
 
-    games: int = _setting(256, "rounds played for each update, by each rank", 1, 16_384)
+    games: int = _setting(256, "rounds played for each update, by each rank", 1, 4096)
     epochs: int = _setting(1, "passes over each update's rounds", 1, 100)
     minibatches: int = _setting(6, "gradient steps in a pass", 1, 1024)
     learning_rate: float = _setting(6e-3, "Adam's, falling to nothing over the run", 0, 1)
@@ -70,7 +70,9 @@ class Settings:
     precision: str = _setting("auto", "float32, bf16, or auto: bf16 where the processor has it")
 
     def __post_init__(self) -> None:
-        _ = self.rules
+        for name, checked in vars(self.rules).items():
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, checked)
         for setting in dataclasses.fields(self):
             if setting.metadata:
                 object.__setattr__(self, setting.name, _check(setting, getattr(self, setting.name)))
@@ -99,17 +101,14 @@ def _check(setting: dataclasses.Field[Any], value: Any) -> Any:
         whole = isinstance(value, float) and value.is_integer()  # as in 2e6
         return check_int(name, int(value) if whole else value, low, high)
     if setting.type is float:
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            raise TypeError(f"{name} must be a number, not {value!r:.40}")
-        if not low <= value <= high or math.isnan(value):
-            raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value!r:.40}")
-        return float(value)
+        return check_number(name, value, low, high)
     if setting.type is str:
         return _check_text(name, value)
     specs = value if isinstance(value, list | tuple) else [value]
     if not 1 <= len(specs) <= _MAX_AGENTS:
         raise ValueError(f"{name} must list from 1 to {_MAX_AGENTS} agents, not {len(specs)}")
-    return tuple(_check_text(name, spec) for spec in specs)
+    texts = (_check_text(name, spec) for spec in specs)
+    return tuple(text.lower() if text.lower() in (SELF, POOL) else text for text in texts)
 
 
 def _check_text(name: str, value: Any) -> str:

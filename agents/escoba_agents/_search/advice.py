@@ -1,5 +1,6 @@
 """Every legal move of a position, ranked by the champion's search."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,7 +29,7 @@ _Z95 = 1.96
 
 @dataclass(frozen=True)
 class MoveAdvice:
-    """One move. Errors are 95% half-widths from sampling; they leave out the network's own."""
+    """One move. Errors are 95% half-widths from sampling, and infinite where unknown."""
 
     move: Move
     value: float
@@ -61,7 +62,8 @@ class Advice:
         signed, plain = ("+z.2f", ".2f") if self.unit == POINTS else (".1%", ".1%")
         rows = [["move", self.unit, "+/-", "behind the best", "+/-", "gives an escoba"]]
         for row in self.moves:
-            rest = (format(number, plain) for number in (row.error, row.loss, row.loss_error))
+            numbers = (row.error, row.loss, row.loss_error)
+            rest = (format(number, plain) if math.isfinite(number) else "?" for number in numbers)
             rows.append([str(row.move), f"{row.value:{signed}}", *rest, f"{row.escoba_risk:.0%}"])
         notes = ["Points are the round's final margin."] * (self.unit == POINTS)
         notes += ["Exact: every card is known, and both play perfectly."] * self.exact
@@ -100,7 +102,7 @@ def rank_moves(views: Sequence[View], seed: int, worlds: int, to_win: bool = Tru
     thinkers = thinkers[:worlds]
     found = [thinker.weigh_all(moves, worlds // len(thinkers), worlds) for thinker in thinkers]
     evidence = found[0]
-    if len(found) > 1:
+    if len(views) > 1:
         evidence = Evidence(np.ones(len(found)), np.array([part.means for part in found]))
     risks = np.empty((len(thinkers), len(moves)))
     for thinker, row in zip(thinkers, risks, strict=True):

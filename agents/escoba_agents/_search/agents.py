@@ -4,7 +4,8 @@ from escoba_env._checks import check_int
 from escoba_env._engine.state import Array, State
 
 from .._agent import BuiltInAgent
-from .._network.agent import check_number, shipped_net
+from .._network.agent import shipped_net
+from .._numbers import check_positive
 from .stakes import FOR_MARGIN, stakes_of
 from .thinking import MAX_WORLDS, Thinker
 
@@ -14,7 +15,7 @@ class _Searcher(BuiltInAgent):
 
     def __init__(self, worlds: int, seconds: float | None) -> None:
         self._worlds = check_int("worlds", worlds, 1, MAX_WORLDS)
-        self._seconds = None if seconds is None else check_number("seconds", seconds, 3600) or 1e-9
+        self._seconds = None if seconds is None else check_positive("seconds", seconds, 3600)
         if self._seconds:
             self._worlds = max(int(self._seconds * self._worlds_a_second), 1)
 

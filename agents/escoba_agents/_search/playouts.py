@@ -60,7 +60,7 @@ def _play_out(
             if weight == 0:
                 return value
         if _is_solvable(game):
-            return value + weight * solve(game, chances, side, _SOLVER_LIMIT)
+            return value + weight * solve(game, chances, side, _SOLVER_LIMIT)[0]
         _play_on(game, net)
 
 

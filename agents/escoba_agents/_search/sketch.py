@@ -1,13 +1,12 @@
 """A position given in part, as a player at a real table knows it, and guesses at the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from escoba_env import Game, Rules, View
-from escoba_env._cards import Cards, check_apart, check_cards, value_of
+from escoba_env._cards import Cards, card_names, check_apart, check_cards, value_of
 from escoba_env._checks import check_int, suggest
 from escoba_env._engine.captures import FIFTEEN
 from escoba_env._engine.cards import CARDS
@@ -16,6 +15,7 @@ from escoba_env._rules import check_rules
 from escoba_env._score import MAX_ESCOBAS, check_card_sets, check_counts
 
 from .._text import counted
+from .stakes import stakes_of
 
 _GUESSES = 100
 _SHUFFLES = 200  # in search of captured cards that add up to fifteens
@@ -59,16 +59,22 @@ def complete_sketch(seed: int, given: dict[str, Any]) -> tuple[list[View], list[
         last_seat if sketch.dealer is None else check_int("dealer", sketch.dealer, 0, last_seat)
     )
     sizes = [len(hand) - (seat > dealer) for seat in range(1, rules.players)]
+    swept = not table and sketch.escobas is None
+    if swept:  # only an escoba leaves the table empty
+        sketch = replace(sketch, escobas=[0] * (rules.sides - 1) + [1])
     least = _least_piles(sketch, piles)
-    cards_left, unknown = _count_cards(sketch, rules, len(hand) + sum(sizes), len(table), least)
+    unknown = _count_captures(sketch, rules, len(hand) + sum(sizes), len(table), least)
     unknown += sum(least) - sum(map(len, piles))
+
+    plays = len(table) + sum(map(len, piles)) + unknown - OPENING
+    takers = sorted({-back % rules.sides for back in range(1, max(plays, 1) + 1)})
 
     rng = np.random.default_rng(seed)
     rest = sorted(set(range(CARDS)).difference(hand, table, *piles))
     views = []
     for _ in range(_GUESSES if unknown else 1):
         cards = _shuffle_to_fifteens(rest, unknown, sum(map(value_of, sum(piles, ()))), rng)
-        whole_piles = _share_out(piles, least, cards[:unknown])
+        whole_piles = _share_out(piles, least, takers, cards[:unknown])
         hands = [hand, *([cards.pop() for _ in range(size)] for size in sizes)]
         known = {name: getattr(sketch, name) for name in ("escobas", "scores", "last_capturer")}
         game = Game.from_position(
@@ -82,7 +88,7 @@ def complete_sketch(seed: int, given: dict[str, Any]) -> tuple[list[View], list[
             **known,
         )
         views.append(game.view())
-    return views, _assumptions(sketch, views[0], cards_left, unknown)
+    return views, _assumptions(sketch, views[0], unknown, swept)
 
 
 def _padded(piles: Any, sides: int) -> Any:
@@ -105,10 +111,8 @@ def _least_piles(sketch: Sketch, piles: list[Cards]) -> list[int]:
     return [max(len(pile), 2 * number) for pile, number in zip(piles, captures, strict=True)]
 
 
-def _count_cards(
-    sketch: Sketch, rules: Rules, held: int, table: int, least: list[int]
-) -> tuple[int, int]:
-    """Return the deck's size, by default the largest that fits, and the captures past `least`."""
+def _count_captures(sketch: Sketch, rules: Rules, held: int, table: int, least: list[int]) -> int:
+    """Count the captured cards past `least`. The deck is by default the largest that fits."""
     deal, fitting = HAND * rules.players, {}
     for deck in range(CARDS - OPENING - deal, -1, -deal):
         captured = CARDS - deck - held - table
@@ -126,7 +130,7 @@ def _count_cards(
     if deck not in fitting:
         options = ", ".join(map(str, fitting))
         raise ValueError(f"cards_left = {deck} can't occur with {counts}; these can: {options}")
-    return deck, fitting[deck]
+    return fitting[deck]
 
 
 def _shuffle_to_fifteens(
@@ -140,30 +144,46 @@ def _shuffle_to_fifteens(
     return order
 
 
-def _share_out(piles: Sequence[Cards], least: Sequence[int], cards: list[int]) -> list[list[int]]:
-    """Give each card to a pile that is short of its least, or else to the smallest."""
+def _share_out(
+    piles: list[Cards], least: list[int], takers: list[int], cards: list[int]
+) -> list[list[int]]:
+    """Give each card to a pile that is short of its least, or else to the takers' smallest."""
     shared = [list(pile) for pile in piles]
-    for index, card in enumerate(cards):
-        sides = np.roll(range(len(shared)), cards[0] + index).tolist()  # no side is favoured
-        side = min(sides, key=lambda side: (len(shared[side]) >= least[side], len(shared[side])))
-        shared[side].append(card)
+    for card in cards:
+        short = [side for side, pile in enumerate(shared) if len(pile) < least[side]]
+        sides = np.roll(short or takers, card).tolist()  # so that no side is favoured
+        shared[min(sides, key=lambda side: len(shared[side]))].append(card)
     return shared
 
 
-def _assumptions(sketch: Sketch, view: View, cards_left: int, unknown: int) -> list[str]:
-    captures = any(view.piles)
-    said = {
-        "the table is empty": sketch.table is None,
-        "you play first in this deal, so all hands are the size of yours": sketch.dealer is None,
-        f"the deck holds {counted(cards_left, 'card')}, the most that fits": sketch.cards_left
-        is None,
-        f"the piles hold {counted(unknown, 'card')} not named, guessed at random": unknown,
-        "nobody has made an escoba": sketch.escobas is None and captures,
-        "of the sides with a pile, the last to move captured last": sketch.last_capturer is None
-        and captures,
-        "nobody has scored yet": sketch.scores is None and view.rules.rounds != 1,
-        "nothing is known of the other hands from earlier plays": not (
-            view.rules.players == 2 and not cards_left
+def _assumptions(sketch: Sketch, view: View, unknown: int, swept: bool) -> list[str]:
+    rules, captures, deck = view.rules, any(view.piles), counted(view.cards_left, "card")
+    piles = enumerate(sketch.piles or ())
+    named = [
+        f"side {side} took {card_names(check_cards('a pile', pile))}"
+        for side, pile in piles
+        if pile
+    ]
+    said = [
+        (sketch.table is None, "the table is empty"),
+        (swept, "the seat before yours has just made the only escoba"),
+        (sketch.dealer is None, "you play first in this deal, so all hands are the size of yours"),
+        (sketch.cards_left is None, f"the deck holds {deck}, the most that fits"),
+        (unknown, f"the piles hold {counted(unknown, 'card')} not named, guessed at random"),
+        (unknown and named, f"besides those, {' and '.join(named)}"),
+        (sketch.escobas is None and captures, "nobody has made an escoba"),
+        (
+            sketch.last_capturer is None and captures,
+            "the last to move that has a pile captured last",
         ),
-    }
-    return [assumption for assumption, made in said.items() if made]
+        (sketch.scores is None and not rules.rounds, "nobody has scored yet"),
+        (
+            rules.rounds != 1 and not len(stakes_of(view._state)),
+            "the aim is the margin, whatever the score",
+        ),
+        (
+            rules.players > 2 or view.cards_left,
+            "earlier plays have revealed nothing of the other hands",
+        ),
+    ]
+    return [assumption for made, assumption in said if made]

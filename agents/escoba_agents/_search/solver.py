@@ -26,11 +26,11 @@ def natural_move(game: State) -> int:
 
 
 @inline
-def solve(game: State, chances: Array, side: int, limit: int) -> float:
+def solve(game: State, chances: Array, side: int, limit: int) -> tuple[float, bool]:
     """Return what a last deal is worth to `side` when every side does its best for itself.
 
-    After `limit` positions it follows only natural moves, so that no table is a trap. numba can't
-    cache recursion, hence the stacks.
+    After `limit` positions it follows only natural moves, so that no table is a trap; the second
+    result is whether it finished before that. numba can't cache recursion, hence the stacks.
     """
     games, moves, best = scratch(_DEPTH, game), scratch(_DEPTH, 0), scratch(_VALUES, 1.0)
     result = scratch(FORECAST, 1.0)
@@ -63,25 +63,27 @@ def solve(game: State, chances: Array, side: int, limit: int) -> float:
         elif depth:
             depth -= 1
         else:
-            return best[side]
+            return best[side], limit > 0
 
 
 @kernel
 def solve_moves(
     view: State, moves: Array, chances: Array, limit: int, values: Array, hopes: Array
-) -> None:
+) -> bool:
     """Value the moves of a two-player last deal, where the unseen cards are the other hand.
 
     `hopes` tells equal moves apart: it is the value if the reply is the natural one, or any one.
+    Return whether every value was found within the limit.
     """
     games, replies = scratch(2, view), scratch(SHORTLIST, 0)
-    seat = side_of(view, view.turn)
+    seat, exact = side_of(view, view.turn), True
     for i in range(len(moves)):
         games[0] = view
         after = games[0]
         after.hands[1 - seat] = unseen_by(view, seat)
         play_move(after, moves[i])
-        values[i], hopes[i] = solve(after, chances, seat, limit), 0
+        values[i], finished = solve(after, chances, seat, limit)
+        hopes[i], exact = 0, exact and finished
         if after.plays < PLAYS and len(moves) <= SHORTLIST:
             natural, found = (
                 natural_move(after),
@@ -91,4 +93,5 @@ def solve_moves(
                 games[1] = after
                 play_move(games[1], reply)
                 weight = (reply == natural) + 1 / found
-                hopes[i] += weight * solve(games[1], chances, seat, limit // found)
+                hopes[i] += weight * solve(games[1], chances, seat, limit // found)[0]
+    return exact

@@ -34,11 +34,8 @@ class Evidence:
 
     weights: Array  # [W]
     values: Array  # [W, M]
-    hopes: Array | None = None  # [M]: only if the values are exact, to tell equal ones apart
-
-    @property
-    def exact(self) -> bool:
-        return self.hopes is not None
+    hopes: Array | None = None  # [M]: from the solver, to tell equal values apart
+    exact: bool = False
 
     @property
     def means(self) -> Array:
@@ -90,8 +87,9 @@ class Thinker:
         if not self._two_players_with(cards_left=0):
             return self._sample(moves, 0, worlds, budget)
         values, hopes = np.empty((1, len(moves))), np.empty(len(moves))
-        solve_moves(self.view, moves, self.chances, _EXACT_LIMIT // len(moves), values[0], hopes)
-        return Evidence(np.ones(1), values, hopes)
+        limit = _EXACT_LIMIT // len(moves)
+        exact = solve_moves(self.view, moves, self.chances, limit, values[0], hopes)
+        return Evidence(np.ones(1), values, hopes, exact)
 
     def best_move(self, budget: int, seconds: float | None) -> int:
         """Choose within `budget` worlds or, if given, `seconds`."""

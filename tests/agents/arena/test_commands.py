@@ -80,6 +80,8 @@ def test_agents_lists_the_built_in_ones_with_their_options(escoba):
     assert list(agents) == ["random", "greedy", "expert", "search", "ppo", "champion"]
     assert "worlds" in agents["search"]["options"]
     assert "options: worlds=" in escoba("agents")[1]
+    for old in json.loads(Path(SAMPLE).with_name("agents_v1.json").read_text())["agents"]:
+        assert old["options"].keys() <= agents[old["name"]]["options"].keys()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from escoba_agents import Settings, load_agent, train
 from escoba_agents._network.weights_file import load_weights, read_tensors, write_tensors
 from escoba_agents._ppo.checkpoint import load_checkpoint
 from escoba_agents._ppo.learner import Learner
+from escoba_agents._ppo.results import measure
 from escoba_env import Rules, escoba_v0
 from playouts import every_table
 
@@ -214,3 +215,33 @@ def test_exploit_trains_against_the_agent_alone_and_reports_a_bound(escoba):
     settings = dataclasses.asdict(Settings.read("run/config.toml"))
     assert settings["opponents"] == settings["rivals"] == ("greedy",)
     assert Path("run/curve.png").is_file()
+
+
+@pytest.mark.parametrize("deals", [10, 11])
+def test_a_signal_cuts_a_measurement_short_and_the_resumed_run_makes_it(
+    tmp_path, monkeypatch, deals
+):
+    def interrupted(weights, rivals, asked, *rest):
+        if asked == deals:
+            signal.raise_signal(signal.SIGTERM)
+            pytest.fail("the measurement went on")
+        return measure(weights, rivals, asked, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("escoba_agents._ppo.run.measure", interrupted)
+        with pytest.raises(KeyboardInterrupt, match="stopped and saved"):
+            train(tiny(steps=1, evaluations=1, final_deals=11), tmp_path)
+    result = train(out=tmp_path, resume=True)
+    assert [point.step for point in result.curve] == [0, result.final[0].step]
+
+
+def test_a_second_ctrl_c_leaves_at_once(tmp_path, monkeypatch):
+    after_update(monkeypatch, 2, lambda _: [signal.raise_signal(signal.SIGINT) for _ in "12"])
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny(), tmp_path)
+    assert load_checkpoint(tmp_path).updates == 0
+
+
+def test_the_same_settings_in_other_words_resume(tmp_path):
+    train(tiny(steps=1, players=np.int64(3), opponents="Self"), tmp_path)
+    assert train(tiny(steps=1, players=3, rounds=1), tmp_path, resume=True).final

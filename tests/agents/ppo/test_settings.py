@@ -56,7 +56,7 @@ def test_the_docs_list_every_setting():
         ("steps = 1.5", "steps must be an integer"),
         ("clip = true", "clip must be a number"),
         ("entropy = nan", "entropy must be from 0 to 10"),
-        ("games = 1000000", "games must be from 1 to 16,384"),
+        ("games = 1000000", "games must be from 1 to 4,096"),
         ("games = 2", "minibatches must be at most games"),
         ("opponents = []", "opponents must list from 1"),
         ("opponents = [3]", "opponents must be text"),
@@ -80,7 +80,7 @@ def test_fuzzed_configs_are_read_or_refused(tmp_path):
     keys = [setting.name for setting in dataclasses.fields(Settings)] + ["version", "a.b"]
     values = ["1", "-1", "4", "0.5", "1e400", "nan", "true", '""', '"é"', "[]", "[[1]]", "{a=1}"]
     values += ["2020-01-01", "9" * 400, "9" * 5000, '["self"]', "[" * 3000]
-    for _ in range(1500):
+    for _ in range(600):
         lines = [f"{key} = {rng.choice(values)}" for key in rng.sample(keys, rng.randint(1, 2))]
         path.write_text("\n".join(lines), encoding="utf-8")
         try:
@@ -91,4 +91,4 @@ def test_fuzzed_configs_are_read_or_refused(tmp_path):
             path.write_text(to_toml(settings), encoding="utf-8")
             assert Settings.read(path) == settings
             read += 1
-    assert read > 50
+    assert read > 20

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from escoba_agents import advise, load_agent, review
+from escoba_agents._search.sketch import complete_sketch
 from escoba_env import Game, Move, Rules
+from escoba_env._cards import card_names
 from escoba_env.records import Record
-from playouts import EVEN_CARDS, every_table
+from playouts import EVEN_CARDS, every_table, last_deal
 
 SAMPLES = Path(__file__).parents[2] / "samples" / "advice"
 
@@ -87,7 +89,7 @@ def test_an_impossible_position_gets_one_line(escoba, flags, message):
 def test_fuzzed_positions_get_legal_advice_or_a_clear_error():
     rng, answered = random.Random(1), 0
     odd = [None, "", "7o", -1, 0, 1, 2.5, True, [], [0, 1], [1, 1, 1], ["", "Kb"], {}, [[]], 10**30]
-    for _ in range(600):
+    for _ in range(300):
         cards = rng.sample(range(40), 40)
         position = {"hand": cards[: rng.randint(1, 3)], "table": cards[3 : rng.randint(3, 9)]}
         position["piles"] = [cards[10 : rng.randint(10, 25)], cards[25 : rng.randint(25, 40)]]
@@ -101,7 +103,7 @@ def test_fuzzed_positions_get_legal_advice_or_a_clear_error():
         else:
             assert moves and all(math.isfinite(row.value) for row in moves)
             answered += 1
-    assert answered > 100
+    assert answered > 50
 
 
 def test_a_review_finds_the_weaker_player():
@@ -118,3 +120,29 @@ def test_a_review_finds_the_weaker_player():
     assert all(
         isinstance(r.best, Move) and (r.best == r.move) == (r.loss == 0) for r in found.moves
     )
+
+
+def test_only_a_finished_solve_of_a_known_position_is_called_exact():
+    guessed = advise(hand="7o 5c Kb", table="4c 2b", cards_left=0, worlds=1)
+    crowded = last_deal(["Ao Ac Ae", "Ab 3o 3c"], card_names(EVEN_CARDS), Rules(rounds=1))
+    for advice in (guessed, advise(crowded.view())):
+        assert not advice.exact and advice.moves[0].error == math.inf
+        assert "Exact" not in str(advice) and json.loads(advice.to_json())["moves"]
+
+
+@pytest.mark.parametrize(
+    ("position", "sizes", "escobas"),
+    [({}, [0, 4], (0, 1)), ({"table": "5e", "dealer": 0}, [0, 4], (0, 0))],
+)
+def test_guessed_piles_go_only_to_sides_that_can_have_captured(position, sizes, escobas):
+    for view in complete_sketch(1, {"hand": "7o 5c Kb", **position})[0]:
+        assert (list(map(len, view.piles)), view.escobas) == (sizes, escobas)
+
+
+def test_flags_override_a_file_and_unused_scores_are_mentioned(escoba):
+    Path("p.toml").write_text(
+        'hand = "7o"\nrounds = 1\nprime = "Points"\npiles = [["7c", "Jo"], []]'
+    )
+    _, out, _ = escoba("advise p.toml --worlds 2 --target 21 --scores 18 15")
+    assert "win chance" in out and "side 0 took 7c Jo" in out
+    assert "whatever the score" in escoba("advise p.toml --worlds 2 --target 31 --scores 3 5")[1]

@@ -40,7 +40,7 @@ def test_the_exact_last_deal_agrees_with_minimax_on_every_move():
 
 @numba.njit
 def solved(state, chances, side, limit):
-    return solve(state, chances, side, limit)
+    return solve(state, chances, side, limit)[0]
 
 
 @pytest.mark.parametrize("name", ["three", "four", "teams"])
