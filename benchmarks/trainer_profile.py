@@ -17,6 +17,7 @@ from escoba_agents._ppo.branches import TALLY, decide, make_moves
 from escoba_agents._ppo.learner import Learner
 from escoba_agents._ppo.model import new_weights
 from escoba_agents._ppo.ranks import Ranks
+from escoba_agents._search.stakes import win_table
 from escoba_env import Game, Rules
 from escoba_env._rules import copy_games
 
@@ -91,7 +92,7 @@ def worst_table():
     row, buffers = np.zeros(1, np.int64), (collector._decisions, collector._positions)
     buffers += (collector._options, collector._features, row.copy())
     for name, game in {"an opening": Game(Rules(rounds=1), 1), "972 moves": crowded}.items():
-        given = (game._row, row, np.ones(1, np.bool_), row, net, 0.0)
+        given = (game._row, row, np.ones(1, np.bool_), row, net, win_table(2, 2), 0.0)
         seconds = min(timed(decide, *given, np.zeros(1, TALLY), *buffers) for _ in range(5))
         print(f"a decision with its branches, {name}: {seconds * 1e3:.2f} ms")
 

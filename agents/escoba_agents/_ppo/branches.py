@@ -27,12 +27,13 @@ from .._network.forward import (
 from .._network.layers import Net
 from .._network.move_features import MOVE_FEATURES
 from .._network.position_features import MAX_FEATURES
+from .._search.stakes import forecast_value, is_in_table, result_value
 
 # A decision's options lie together, from `first` on. `made` is the one that the game went on with.
 DECISION = np.dtype([(name, np.int64) for name in ("row", "side", "deal", "first", "made")])
 OPTION = np.dtype([("chance", np.float32), ("value", np.float32)])
 TALLY = np.dtype([(name, np.int64) for name in ("steps", "decisions", "options")])
-_WIN_POINTS = 8.0  # about what a win is worth in points, so that one set of settings serves both
+_WIN_POINTS = 12.0  # about what a win is worth in points, so that one set of settings serves both
 
 
 @inline
@@ -56,9 +57,20 @@ def _judge(game: State, net: Net, before_deal: bool, standing: Array, forecast: 
 
 
 @inline
-def _value(game: State, forecast: Array, side: int) -> float:
+def _value(game: State, forecast: Array, table: Array, side: int, seed: int) -> float:
+    """Value a judged game: by the margin if it is one round, and else by the chance of winning.
+
+    The table of winning chances turns points into that chance with far less error than the critic's
+    own guess at it, which serves only where the table doesn't reach.
+    """
     if game.rounds == 1:
         return expected_margin(forecast, side, game.sides)
+    if is_in_table(game):
+        if game.plays == PLAYS:
+            chance = result_value(game, forecast, table, side)
+        else:
+            chance = forecast_value(game, forecast, table, side, draw(seed, PLAYS))
+        return _WIN_POINTS * over_the_others(chance, 1.0, game.sides)
     everybody = 0.0
     for other in range(game.sides):
         everybody += forecast[other * OUTCOMES + WIN]
@@ -66,13 +78,13 @@ def _value(game: State, forecast: Array, side: int) -> float:
 
 
 @inline
-def _try_branch(game: State, move: int, net: Net, seed: int) -> float:
+def _try_branch(game: State, move: int, net: Net, table: Array, seed: int) -> float:
     branch, forecast = scratch(1, game), scratch(FORECAST, 1.0)
     branch[0] = game
     play_move(branch[0], move)
     finish_deal(branch[0], net, 1.0, seed)
     _judge(branch[0], net, False, scratch(MAX_FEATURES, np.float32(0)), forecast)
-    return _value(game, forecast, side_of(game, game.turn))
+    return _value(branch[0], forecast, table, side_of(game, game.turn), seed)
 
 
 @kernel
@@ -82,6 +94,7 @@ def decide(
     self_play: Array,
     seeds: Array,
     net: Net,
+    table: Array,
     min_chance: float,
     tallies: Array,
     decisions: Array,
@@ -123,20 +136,28 @@ def decide(
                 if i == made:
                     decision.made = tally.options
                 if i != made or not self_play[row]:
-                    option.value = _try_branch(game, moves[i], net, seeds[row])
+                    option.value = _try_branch(game, moves[i], net, table, seeds[row])
                 for feature in range(MOVE_FEATURES):
                     features[tally.options, feature] = described[i * MOVE_FEATURES + feature]
                 tally.options += 1
 
 
 @kernel
-def judge_games(games: Array, net: Net, standings: Array, forecasts: Array, values: Array) -> None:
+def judge_games(
+    games: Array,
+    seeds: Array,
+    net: Net,
+    table: Array,
+    standings: Array,
+    forecasts: Array,
+    values: Array,
+) -> None:
     """Write the critic's inputs, forecasts and each side's value, for games between deals."""
     for row in range(len(games)):
         game = games[row]
         _judge(game, net, game.plays == 0, standings[row], forecasts[row])
         for side in range(game.sides):
-            values[row, side] = _value(game, forecasts[row], side)
+            values[row, side] = _value(game, forecasts[row], table, side, seeds[row])
 
 
 @kernel

@@ -12,6 +12,7 @@ from .._bots.outlook import ESCOBAS, OUTCOMES, WIN
 from .._network.layers import Net
 from .._network.move_features import MOVE_FEATURES
 from .._network.position_features import OWN_FEATURES, standing_size
+from .._search.stakes import win_table
 from .branches import DECISION, OPTION, TALLY, deal_next_rounds, decide, judge_games, make_moves
 from .opponents import Opponents
 from .settings import Settings
@@ -72,16 +73,16 @@ class Collector:
 
         self_play = opponents.begin_round(rng)
         seeds, moves = rng.integers(1 << 63, size=len(games)), np.empty(len(games), np.int64)
-        tally = np.zeros(1, TALLY)
+        tally, judges = np.zeros(1, TALLY), (seeds, net, win_table(rules.players, rules.sides))
         buffers = (tally, self._decisions, self._positions, self._options, self._features)
-        judge_games(games, net, standings[0], forecasts[0], values[0])
+        judge_games(games, *judges, standings[0], forecasts[0], values[0])
         for deal in range(1, len(values)):
             for _ in range(per_deal):
                 rows = opponents.choose(moves)
                 floor = self._settings.min_probability
-                decide(games, rows, self_play, seeds, net, floor, *buffers, moves)
+                decide(games, rows, self_play, *judges, floor, *buffers, moves)
                 make_moves(games, moves)
-            judge_games(games, net, standings[deal], forecasts[deal], values[deal])
+            judge_games(games, *judges, standings[deal], forecasts[deal], values[deal])
             escobas[deal] = games["escobas"][:, : rules.sides]
         deal_next_rounds(games)
 

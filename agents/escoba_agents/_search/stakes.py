@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from escoba_env._engine.chance import draw, fraction
-from escoba_env._engine.compiler import inline
+from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.state import MAX_SEATS, Array, State, leader, seat_after, side_of, wrap
 
@@ -31,17 +31,22 @@ def table_key(players: int, sides: int) -> str:
 
 
 @functools.cache
-def _table(players: int, sides: int) -> Array:
+def win_table(players: int, sides: int) -> Array:
     with np.load(TABLES, allow_pickle=False) as tables:
         return tables[table_key(players, sides)].reshape(MAX_NEED**sides * sides)
 
 
-def stakes_of(state: State) -> Array:
-    """Return the table in a match to a target that every side is near enough, else FOR_MARGIN."""
-    sides = int(state["sides"])
-    if state["rounds"] or state["target"] - state["scores"][:sides].min() > MAX_NEED:
-        return FOR_MARGIN
-    return _table(int(state["players"]), sides)
+@kernel
+def is_in_table(game: State) -> bool:
+    """Tell whether this is a match to a target that every side is near enough."""
+    near = game.rounds == 0
+    for side in range(game.sides):
+        near &= game.target - game.scores[side] <= MAX_NEED
+    return near
+
+
+def stakes_of(game: State) -> Array:
+    return win_table(int(game["players"]), int(game["sides"])) if is_in_table(game) else FOR_MARGIN
 
 
 @inline

@@ -11,6 +11,7 @@ from escoba_agents._ppo.experience import Collector, _returns
 from escoba_agents._ppo.learner import _ragged_log_softmax
 from escoba_agents._ppo.model import Model, new_weights
 from escoba_agents._ppo.opponents import Opponents
+from escoba_agents._search.stakes import win_table
 from playouts import every_table
 
 
@@ -49,7 +50,8 @@ def test_the_compiled_critic_is_the_torch_critic(table):
     games, sides = collector.table.games, weights.rules.sides
     standings = np.full((len(games), played.standings.shape[1]), np.nan, np.float32)
     forecasts = np.empty((len(games), sides * (WIN + 1)))
-    judge_games(games, pack(weights.tensors), standings, forecasts, np.empty((len(games), sides)))
+    judges = collector.table.all, pack(weights.tensors), win_table(weights.rules.players, sides)
+    judge_games(games, *judges, standings, forecasts, np.empty((len(games), sides)))
     raw = Model(weights).forecasts(torch.tensor(standings)).detach()
     expected = torch.where(torch.arange(WIN + 1) == ESCOBAS, raw, raw.sigmoid()).numpy()
     for game, ours, theirs in zip(games, forecasts, expected, strict=True):
@@ -69,13 +71,14 @@ def test_full_returns_are_the_rounds_result_from_the_leaders_side(table):
         assert targets[:, :WIN].sum(axis=1).round(4).tolist() == np.roll(points, -leading).tolist()
 
 
-def test_in_self_play_the_game_is_the_branch_of_the_move_made(monkeypatch):
+@pytest.mark.parametrize("game", [{}, {"target": 5}, {"rounds": 2}])
+def test_in_self_play_the_game_is_the_branch_of_the_move_made(monkeypatch, game):
     """So the correction for other opponents is nothing when they play just as the learner does."""
-    plain = collect()[0].advantages
+    plain = collect(**game)[0].advantages
     begin = Opponents.begin_round
     monkeypatch.setattr(Opponents, "begin_round", lambda *given: ~begin(*given))
     assert plain.std() > 0.05
-    np.testing.assert_allclose(collect()[0].advantages, plain, atol=1e-4)
+    np.testing.assert_allclose(collect(**game)[0].advantages, plain, atol=1e-4)
 
 
 @pytest.mark.parametrize(("players", "share"), [(2, 1 / 2), (4, 1 / 4)])
