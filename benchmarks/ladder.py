@@ -1,6 +1,6 @@
 """The ladder of the built-in agents, and strength against time a move.
 
-It takes over an hour of one core. Finished deals are kept in --out, so a rerun goes on from
+It takes about an hour of one core. Finished deals are kept in --out, so a rerun goes on from
 them. No agent was tuned on this seed.
 """
 
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from escoba_agents import match
 from escoba_env import Rules
 
-SEED = 20_261_225
+SEED = 20_261_226
 TABLES = {
     "two": Rules(rounds=1),
     "three": Rules(3, rounds=1),
@@ -23,7 +23,7 @@ TABLES = {
     "two, prime by points": Rules(rounds=1, prime="points"),
     "two, prime by sevens": Rules(rounds=1, prime="sevens"),
 }
-ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=50"
+ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=60"
 PARTS = {
     "ladder": [
         ("two", "greedy", "random", 200_000),
@@ -33,24 +33,25 @@ PARTS = {
         ("two", "ppo", "greedy", 50_000),
         ("two", "ppo", "expert", 100_000),
         ("two", "search", "expert", 4500),
-        ("two", "champion", "expert", 9500),
-        ("two", "champion", "ppo", 3000),
-        ("two", "champion", "search", 3500),
+        ("two", "champion", "expert", 6000),
+        ("two", "champion", "ppo", 1800),
+        ("two", "champion", "search", 2400),
     ],
     "tables": [
         *((table, "ppo", "expert", 50_000) for table in ("three", "four", "teams")),
-        *((table, "champion", "ppo", 1000) for table in ("three", "four", "teams")),
+        *((table, "champion", "ppo", 700) for table in ("three", "four")),
+        ("teams", "champion", "ppo", 1200),
         *((f"two, prime by {prime}", "ppo", "expert", 20_000) for prime in ("points", "sevens")),
     ],
     "matches": [
         ("two, to 21", "champion", "expert", 250),
-        ("two, to 21", "champion:worlds=16", "champion:worlds=16,to_win=false", 1000),
+        ("two, to 21", "champion:worlds=16", "champion:worlds=16,to_win=false", 800),
     ],
     "time": [
         *(("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)),
-        *(("two", f"champion:worlds={n}", "expert", 9500) for n in (8, 48)),
+        *(("two", f"champion:worlds={n}", "expert", 6000) for n in (8, 64)),
     ],
-    "outside": [("two", "champion", ISMCTS, 150)],
+    "outside": [("two", "champion", ISMCTS, 80)],
 }
 
 

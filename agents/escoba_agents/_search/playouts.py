@@ -19,6 +19,9 @@ from .solver import natural_move, solve
 from .stakes import forecast_value
 from .worlds import deal_world, read_hands, weight_by_network, weight_by_reading
 
+# With a network, each deal is tried against two styles of opponent: the network's own, and a plain,
+# cautious one. Against the network's alone, the search sets traps that only the network falls into.
+STYLES = 2
 _SOLVER_LIMIT = 2000
 _ALL_ODDS = MAX_SEATS * KINDS
 
@@ -30,8 +33,11 @@ def _is_solvable(game: State) -> bool:
 
 
 @inline
-def _play_on(game: State, net: Net | None) -> None:
-    play_move(game, natural_move(game) if net is None else network_move(game, net, 0.0, 0))
+def _play_on(game: State, net: Net | None, plain: bool) -> None:
+    if net is None:
+        play_move(game, natural_move(game))
+    else:
+        play_move(game, natural_move(game) if plain else network_move(game, net, 0.0, 0))
 
 
 @inline
@@ -46,7 +52,7 @@ def _estimate(game: State, net: Net | None, chances: Array, side: int, seed: int
 
 @inline
 def _play_out(
-    game: State, net: Net | None, chances: Array, side: int, trust: float, seed: int
+    game: State, net: Net | None, plain: bool, chances: Array, side: int, trust: float, seed: int
 ) -> float:
     """Blend the value at the end of this deal with that a deal later, which has weight `trust`."""
     value, weight = 0.0, 1.0  # what has been counted, and the weight still to give
@@ -61,7 +67,7 @@ def _play_out(
                 return value
         if _is_solvable(game):
             return value + weight * solve(game, chances, side, _SOLVER_LIMIT)[0]
-        _play_on(game, net)
+        _play_on(game, net, plain and side_of(game, game.turn) != side)
 
 
 @kernel
@@ -87,16 +93,20 @@ def try_moves(
     """Write the weight of each world from number `first` on, and each move's value in it."""
     games, odds = scratch(2, view), scratch(_ALL_ODDS, 1.0)
     world, side = games[0], side_of(view, view.turn)
-    if net is None:
-        read_hands(view, odds)
+    read_hands(view, odds)
     for row in range(len(weights)):
+        index = first + row if net is None else (first + row) // STYLES
+        plain = (first + row) % STYLES == 0
         games[0] = view
-        deal_world(world, first + row, draw(seed, 0))
-        weights[row] = (
-            weight_by_reading(world, odds) if net is None else weight_by_network(world, net)
-        )
+        deal_world(world, index, draw(seed, 0))
+        if net is None:
+            weights[row] = weight_by_reading(world, odds)
+        else:
+            weights[row] = (
+                weight_by_reading(world, odds) if plain else weight_by_network(world, net)
+            )
         luck = draw(draw(seed, 1), first + row)
         for i in range(len(moves)):
             games[1] = world
             play_move(games[1], moves[i])
-            values[row, i] = _play_out(games[1], net, chances, side, trust, luck)
+            values[row, i] = _play_out(games[1], net, plain, chances, side, trust, luck)

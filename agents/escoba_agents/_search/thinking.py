@@ -11,7 +11,7 @@ from escoba_env._engine.state import HAND, Array, State
 
 from .._bots.caution import SHORTLIST
 from .._network.layers import Net
-from .playouts import first_look, try_moves
+from .playouts import STYLES, first_look, try_moves
 from .solver import solve_moves
 from .worlds import hidden_cards, worlds_in_set
 
@@ -110,7 +110,7 @@ class Thinker:
 
         `hunches`, the policy's opinion in points, counts as a few worlds more.
         """
-        in_set = worlds_in_set(self.view)
+        in_set = worlds_in_set(self.view) * (STYLES if self.net else 1)
         most = MAX_WORLDS if deadline else self.affordable(budget, len(moves))
         point = _WIN_CHANCE_A_POINT if len(self.chances) else 1.0
         if hidden_cards(self.view) <= 1 and not self._trust(budget) and not len(self.chances):
