@@ -20,7 +20,13 @@ OFFLINE = [
     "--disable-sync",
     "--no-first-run",
 ]
-PATIENCE = 300_000  # milliseconds: on a cold cache the first hint waits for the compiler
+# One call: the marks go when the server answers, which may be between a look and a click.
+PICK_IF_OFFERED = """() => {
+    const card = document.querySelector("#table [data-mark=offered]");
+    card?.click();
+    return card !== null;
+}"""
+PATIENCE = 180_000  # milliseconds: on a cold cache the first hint waits for the compiler
 
 
 @pytest.fixture(scope="module")
@@ -87,8 +93,8 @@ def test_a_round_is_played_reloaded_saved_and_studied(page, tmp_path):
             assert (page.inner_html("#felt"), page.inner_html("#log")) == before
         assert cards(page, "#hand-1") == ()
         page.click("#hand-0 button >> nth=0")
-        while page.query_selector("#table [data-mark=offered]"):
-            page.click("#table [data-mark=offered] >> nth=0")
+        while page.evaluate(PICK_IF_OFFERED):
+            pass
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Save record").click()
