@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from worst_tables import markdown
 
@@ -57,11 +58,13 @@ def ranks(home):
         """Run these at once, each a number of ranks, and add up their steps a second."""
         folders = [Path(tempfile.mkdtemp(dir=home)) for _ in runs]
         pairs = zip(folders, runs, strict=True)
-        processes = [start(f, *BRIEF, "--steps", 400_000 * n, ranks=n) for f, n in pairs]
+        processes = [start(f, *BRIEF, "--steps", 200_000 * n, ranks=n) for f, n in pairs]
         ends = [finish(*run)[0]["final"][0] for run in zip(processes, folders, strict=True)]
         return sum(end["step"] / end["seconds"] for end in ends)
 
-    one, apart, together = speed(1), speed(1, 1), speed(2)
+    repeats = [(speed(1), speed(1, 1), speed(2)) for _ in range(3)]
+    print("steps a second in each repeat:", [[round(each) for each in three] for three in repeats])
+    one, apart, together = map(median, zip(*repeats, strict=True))
     print(f"one rank: {one:,.0f} steps a second")
     print(f"two separate runs: {apart / one:.2f} times that; two ranks: {together / one:.2f}")
 

@@ -19,6 +19,7 @@ from .opponents import Opponents
 from .ranks import Ranks, find_device, has_fast_bf16
 from .settings import Settings
 
+_NARROW = 128  # up to this width, converting to bf16 costs all that it gains
 _WARM_UP = 8  # updates over which the learning rate rises, while Adam finds its scale
 
 
@@ -27,8 +28,8 @@ class Learner:
 
     def __init__(self, settings: Settings, weights: Weights, ranks: Ranks) -> None:
         self.settings, self.ranks, self._device = settings, ranks, find_device(settings.device)
-        auto = settings.precision == "auto"
-        self._bf16 = has_fast_bf16(self._device) if auto else settings.precision == "bf16"
+        pays = has_fast_bf16(self._device) and weights.width > _NARROW
+        self._bf16 = pays if settings.precision == "auto" else settings.precision == "bf16"
         self.model = Model(Weights(settings.rules, weights.tensors)).to(self._device)
         self.optimiser = torch.optim.Adam(
             self.model.parameters(), betas=(0.9, 0.99), fused=self._device.type != "mps"

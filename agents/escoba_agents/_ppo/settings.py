@@ -67,7 +67,7 @@ class Settings:
     final_deals: int = _setting(20_000, "fresh deals against each rival at the end", 2, 10**7)
     checkpoint_seconds: float = _setting(30.0, "time between checkpoints")
     device: str = _setting("cpu", "where gradients are taken: cpu, cuda, cuda:N or mps")
-    precision: str = _setting("auto", "float32, bf16, or auto: bf16 where the processor has it")
+    precision: str = _setting("auto", "float32, bf16, or auto: bf16 only where it is faster")
 
     def __post_init__(self) -> None:
         for name, checked in vars(self.rules).items():
