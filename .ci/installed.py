@@ -26,7 +26,7 @@ def install(home, from_git, fresh):
     venv.create(home, with_pip=True)
     scripts = home / ("Scripts" if os.name == "nt" else "bin")
     pip = (scripts / "python", "-m", "pip", "--quiet")
-    source = f"git+{ROOT.as_uri()}"
+    source = "git+" + ROOT.as_uri().replace("//", "//localhost", 1)  # older pips need a host
     if not from_git:
         output(*pip, "wheel", "--no-deps", "--wheel-dir", home, ROOT)
         source = next(home.glob("*.whl")).as_uri()
