@@ -13,7 +13,6 @@ from ._checks import check_int, check_ints
 from ._engine import batch as kernels
 from ._engine.cards import CARDS
 from ._engine.chance import fill_draws
-from ._engine.play import deal_round
 from ._engine.state import NOBODY, STATE, Array
 from ._game import Game, View, action_refusal
 from ._layout import observation_size, state_size
@@ -48,13 +47,6 @@ class GameRows:
             dealers = self._seats("dealers", dealers, len(rows))
         seeds = check_ints("seeds", seeds, len(rows))
         kernels.start_rows(self.games, self._rows(rows), seeds, dealers)
-
-    def set_deck(self, row: int, deck: Array) -> None:
-        """Deal a row's current round again, from this order of the cards."""
-        if sorted(deck) != list(range(CARDS)) or self.games["over"][row]:
-            raise ValueError("a deck must be the 40 cards, and its game under way")
-        self.games["deck"][row] = deck
-        deal_round(self.games[row])
 
     def are_legal(self, rows: Array, moves: Array) -> Array:
         legal = np.empty(len(rows), np.bool_)

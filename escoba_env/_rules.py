@@ -1,7 +1,7 @@
 """The options of a table."""
 
 import reprlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -44,6 +44,9 @@ class Rules:
     def sides(self) -> int:
         """How many piles and scores there are. Seat `s` is on side `s % sides`."""
         return 2 if self.teams else self.players
+
+
+RULE_NAMES = [field.name for field in fields(Rules)]
 
 
 def check_rules(rules: Rules | None) -> Rules:

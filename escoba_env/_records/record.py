@@ -1,6 +1,5 @@
 """One recorded game, and its line of JSON."""
 
-import dataclasses
 import functools
 import json
 import reprlib
@@ -14,7 +13,7 @@ from .._engine.cards import CARDS
 from .._engine.state import PLAYS
 from .._game import Game
 from .._move import Move
-from .._rules import Rules
+from .._rules import RULE_NAMES, Rules
 
 FORMAT, VERSION = "escoba-record", 1
 MAX_LINE = 1 << 21  # characters; a game of 1,000 rounds takes a fifth of this
@@ -22,7 +21,6 @@ JSON_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 
 _CARD_NAMES = [card_name(card) for card in range(CARDS)]
 _CARD_OF = {name: card for card, name in enumerate(_CARD_NAMES)}
-_RULES = [field.name for field in dataclasses.fields(Rules)]
 _parse_move = functools.lru_cache(maxsize=1 << 15)(Move.parse)
 
 
@@ -173,8 +171,8 @@ def _read_deck(text: str) -> Cards | str:
 
 def _read(fields: dict[str, Any]) -> Record:
     options = _field(fields, "rules", dict)
-    if set(options) != set(_RULES):
-        raise ValueError(f'"rules" must have just {", ".join(_RULES)}')
+    if set(options) != set(RULE_NAMES):
+        raise ValueError(f'"rules" must have just {", ".join(RULE_NAMES)}')
     rules = Rules(**options)
     agents = _check_names(_field(fields, "agents", list), rules)
     dealer, decks = _field(fields, "dealer", int), _field(fields, "decks", list, str)

@@ -1,10 +1,10 @@
 """`escoba advise`."""
 
 import argparse
-import dataclasses
 from typing import Any
 
 from escoba_env import Rules
+from escoba_env._rules import RULE_NAMES
 
 from .._search.advice import WORLDS, advise
 from .._search.sketch import SKETCH_KEYS
@@ -13,7 +13,6 @@ from .table_options import add_table_options, overridden
 
 POSITION_VERSION = 1
 _PARTS = [key for key in SKETCH_KEYS if key != "rules"]
-_TABLE = [option.name for option in dataclasses.fields(Rules)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,14 +40,16 @@ def _as_text(cards: Any) -> Any:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    given = read_toml(arguments.file, _PARTS + _TABLE, POSITION_VERSION) if arguments.file else {}
+    given = (
+        read_toml(arguments.file, _PARTS + RULE_NAMES, POSITION_VERSION) if arguments.file else {}
+    )
     for part in _PARTS:
         if (typed := getattr(arguments, part)) is not None:
             given[part] = " ".join(typed) if part in ("hand", "table") else typed
     given |= {part: _as_text(given[part]) for part in ("hand", "table") if part in given}
     if isinstance(given.get("piles"), list):
         given["piles"] = list(map(_as_text, given["piles"]))
-    table = overridden({name: given.pop(name) for name in _TABLE if name in given}, arguments)
+    table = overridden({name: given.pop(name) for name in RULE_NAMES if name in given}, arguments)
     if "scores" not in given and "target" not in table:
         table.setdefault("rounds", 1)
     advice = advise(rules=Rules(**table), seed=arguments.seed, worlds=arguments.worlds, **given)

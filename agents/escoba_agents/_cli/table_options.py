@@ -1,11 +1,11 @@
 """The table options, which are the same for every command."""
 
 import argparse
-import dataclasses
 from typing import Any
 
 from escoba_env import Rules
 from escoba_env._engine.scoring import PRIMES
+from escoba_env._rules import RULE_NAMES
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 def given_table_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the table options that were typed. `--teams` alone means four players."""
-    typed = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Rules)}
+    typed = {name: getattr(arguments, name) for name in RULE_NAMES}
     given = {name: value for name, value in typed.items() if value is not None}
     return {"players": 4} | given if given.get("teams") else given
 
