@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-TESTS = ("tests/env/test_rules_of_play.py", "tests/env/test_score.py")
+TESTS = ("tests/env/engine/test_rules_of_play.py", "tests/env/game/test_score.py")
 
 # The fault, the engine's file, the right code and the wrong.
 FAULTS = [

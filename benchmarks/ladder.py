@@ -14,7 +14,7 @@ from escoba_agents import match
 from escoba_env import Rules
 
 SEED = 20_261_226
-TABLES = {
+GAMES = {
     "two": Rules(rounds=1),
     "three": Rules(3, rounds=1),
     "four": Rules(4, rounds=1),
@@ -37,9 +37,9 @@ PARTS = {
         ("two", "champion", "ppo", 1800),
         ("two", "champion", "search", 2400),
     ],
-    "tables": [
-        *((table, "ppo", "expert", 50_000) for table in ("three", "four", "teams")),
-        *((table, "champion", "ppo", 700) for table in ("three", "four")),
+    "players": [
+        *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
+        *((game, "champion", "ppo", 700) for game in ("three", "four")),
         ("teams", "champion", "ppo", 1200),
         *((f"two, prime by {prime}", "ppo", "expert", 20_000) for prime in ("points", "sevens")),
     ],
@@ -77,24 +77,24 @@ def main():
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    print("| table | agent | against | deals | points a round | wins | ms a move, each |")
+    print("| game | agent | against | deals | points a round | wins | ms a move, each |")
     print("|---|---|---|---|---|---|---|")
     over_expert = []
-    for table, agent, rival, deals in (
+    for game, agent, rival, deals in (
         row for part in options.parts or PARTS for row in PARTS[part]
     ):
-        kept = options.out / (re.sub(r"\W+", "_", f"{table} {agent} {rival}") + ".jsonl")
+        kept = options.out / (re.sub(r"\W+", "_", f"{game} {agent} {rival}") + ".jsonl")
         how = {"deals": deals, "seed": SEED, "workers": options.workers, "progress": True}
-        ours, theirs = match([agent, rival], TABLES[table], resume=kept, **how).agents
+        ours, theirs = match([agent, rival], GAMES[game], resume=kept, **how).agents
         (low, high), (least, most) = ours.margin_ci, ours.win_rate_ci
         print(
-            f"| {table} | `{agent}` | `{rival}` | {deals:,} "
+            f"| {game} | `{agent}` | `{rival}` | {deals:,} "
             f"| {ours.margin:+.3f} ± {(high - low) / 2:.3f} "
             f"| {ours.win_rate:.1%} ± {50 * (most - least):.1f} "
             f"| {ours.seconds_per_move * 1e3:.2g}, {theirs.seconds_per_move * 1e3:.2g} |",
             flush=True,
         )
-        if (table, rival) == ("two", "expert"):
+        if (game, rival) == ("two", "expert"):
             over_expert.append(ours)
     if not options.parts:
         plot(over_expert, options.out / "strength.png")

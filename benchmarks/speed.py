@@ -143,8 +143,8 @@ def state_bytes():
     return (total - batch._rows.games["moves"].nbytes) / GAMES
 
 
-def goals(rates, warm, cold):
-    """Return the rows of the table of goals. A ratio is taken within each repeat."""
+def ratios(rates, warm, cold):
+    """Return the rows of the table of ratios. A ratio is taken within each repeat."""
 
     def over(first, second):
         return [a / b for a, b in zip(first, second, strict=True)]
@@ -152,39 +152,25 @@ def goals(rates, warm, cold):
     def ratio(first, second):
         return over(rates[first], rates[second])
 
-    def row(measure, values, form, must, aim, sign=1):
-        """A goal is a least value, or with `sign=-1` a greatest."""
-        middle = median(values)
-        spread = f" ({form.format(min(values))} to {form.format(max(values))})" * (len(values) > 1)
-        verdicts = [
-            f"{form.format(goal)}: {'met' if sign * middle >= sign * goal else '**missed**'}"
-            if goal
-            else ""
-            for goal in (must, aim)
-        ]
-        return [measure, form.format(middle) + spread, *verdicts]
+    def row(measure, values, form):
+        middle, low, high = (form.format(pick(values)) for pick in (median, min, max))
+        return [measure, f"{middle} ({low} to {high})" if len(values) > 1 else middle]
 
     times, fine, growth = "{:.1f}x", "{:.2f}x", ratio("batch", "batch x10")
     beyond_floor = over(growth, ratio("floor", "floor x10"))
     return [
-        row("`BatchEnv` against Pgx `leduc_holdem`", ratio("batch", "leduc"), times, 2, None),
-        row("against Pgx `kuhn_poker`", ratio("batch", "kuhn"), fine, None, 1),
-        row("against OpenSpiel `gin_rummy`", ratio("batch", "gin"), "{:.0f}x", 120, 250),
-        row("against PettingZoo `leduc_holdem_v4`", ratio("batch", "zoo"), "{:,.0f}x", 100, None),
-        row("time a step, over the floor's", ratio("floor", "batch"), times, 6, 3, -1),
-        row(
-            "two threads, as a share of two processes",
-            ratio("threads", "processes"),
-            "{:.0%}",
-            0.85,
-            0.95,
-        ),
-        row("AEC loop against `leduc_holdem_v4`", ratio("aec", "zoo"), times, 4, 8),
-        row("time a step at ten times the batch", growth, fine, None, 1.1, -1),
-        row("that growth, over the floor's own", beyond_floor, fine, 1.5, None, -1),
-        row("engine state a game", [state_bytes()], "{:.0f} bytes", 512, 256, -1),
-        row("import to first step, cache warm", warm, "{:.2f} s", 1.5, 0.7, -1),
-        row("import to first step, cache cold", cold, "{:.1f} s", 20, 8, -1),
+        row("`BatchEnv` against Pgx `leduc_holdem`", ratio("batch", "leduc"), times),
+        row("against Pgx `kuhn_poker`", ratio("batch", "kuhn"), fine),
+        row("against OpenSpiel `gin_rummy`", ratio("batch", "gin"), "{:.0f}x"),
+        row("against PettingZoo `leduc_holdem_v4`", ratio("batch", "zoo"), "{:,.0f}x"),
+        row("time a step, over the floor's", ratio("floor", "batch"), times),
+        row("two threads, as a share of two processes", ratio("threads", "processes"), "{:.0%}"),
+        row("AEC loop against `leduc_holdem_v4`", ratio("aec", "zoo"), times),
+        row("time a step at ten times the batch", growth, fine),
+        row("that growth, over the floor's own", beyond_floor, fine),
+        row("engine state a game", [state_bytes()], "{:.0f} bytes"),
+        row("import to first step, cache warm", warm, "{:.2f} s"),
+        row("import to first step, cache cold", cold, "{:.1f} s"),
     ]
 
 
@@ -233,7 +219,7 @@ def main():
     parser.add_argument("--peers", required=True, help="a Python that has peers.txt installed")
     parser.add_argument("--repeats", type=int, default=11)
     parser.add_argument("--seconds", type=float, default=0.6, help="of each loop in each repeat")
-    parser.add_argument("--plot", type=Path, default=HERE.parent / "docs/images/speed.png")
+    parser.add_argument("--plot", type=Path, help="write the picture to this file")
     parser.add_argument(
         "--agents", nargs="*", default=worst_tables.AGENTS, help="to time on the worst tables"
     )
@@ -251,11 +237,12 @@ def main():
         [labels[name], short(median(values)), f"{short(min(values))} to {short(max(values))}"]
         for name, values in rates.items()
     ]
-    plot(rates, labels, options.plot)
+    if options.plot:
+        plot(rates, labels, options.plot)
     print(machine(options.peers), end="\n\n")
     print(markdown(["loop", "steps a second", "range"], speeds), end="\n\n")
-    rows = goals(rates, *measure_start(clock))
-    print(markdown(["measure", "median (range)", "required", "aim"], rows), end="\n\n", flush=True)
+    rows = ratios(rates, *measure_start(clock))
+    print(markdown(["measure", "median (range)"], rows), end="\n\n", flush=True)
     print(markdown(*worst_tables.table(options.agents, getattr(time, clock))))
 
 

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 
 from escoba_agents import Settings
+from escoba_agents._heuristics.win_chances import load_win_chances
 from escoba_agents._network import layers
 from escoba_agents._network.forward import choose_moves
-from escoba_agents._ppo.branches import TALLY, decide, make_moves
-from escoba_agents._ppo.learner import Learner
-from escoba_agents._ppo.model import new_weights
-from escoba_agents._ppo.ranks import Ranks
-from escoba_agents._search.stakes import win_table
+from escoba_agents._training.all_actions.branches import Judge, decide, make_moves
+from escoba_agents._training.all_actions.learner import Learner
+from escoba_agents._training.all_actions.model import new_weights
+from escoba_agents._training.ranks import Ranks
 from escoba_env import Game, Rules
-from escoba_env._rules import copy_games
+from escoba_env._game.rules import copy_games
 
 
 def warm_learner(updates=20, **settings):
@@ -54,7 +54,7 @@ def shares():
     playing = np.median([learner.update()["speed/playing_share"] for _ in range(20)])
     net, rng = layers.pack(learner.model.weights().tensors), np.random.default_rng(0)
     everything = warm_learner(0, games=2048, min_probability=0)  # so that every move is kept
-    games = copy_games(everything.collector.table.games)
+    games = copy_games(everything.collector.batch.games)
     played = everything.collector.play_round(net, everything.opponents, rng)
     inference = min(
         timed(infer, net, played.positions, played.bounds, played.moves) for _ in range(3)
@@ -89,11 +89,11 @@ def worst_table():
     collector, net = learner.collector, layers.pack(learner.model.weights().tensors)
     hands, even = ["Ao Ac Ae", "Ab 3o 3c"], range(1, 40, 2)
     crowded = Game.from_position(Rules(rounds=1), hands=hands, table=even, piles=["5o 5c", ""])
-    row, buffers = np.zeros(1, np.int64), (collector._decisions, collector._positions)
-    buffers += (collector._options, collector._features, row.copy())
+    row, buffers = np.zeros(1, np.int64), collector._buffers
+    judge, buffers.counts[0] = Judge(net, load_win_chances(2, 2), row), 0
     for name, game in {"an opening": Game(Rules(rounds=1), 1), "972 moves": crowded}.items():
-        given = (game._row, row, np.ones(1, np.bool_), row, net, win_table(2, 2), 0.0)
-        seconds = min(timed(decide, *given, np.zeros(1, TALLY), *buffers) for _ in range(5))
+        given = (game._row, row, np.ones(1, np.bool_), judge, 0.0, buffers, row.copy())
+        seconds = min(timed(decide, *given) for _ in range(5))
         print(f"a decision with its branches, {name}: {seconds * 1e3:.2f} ms")
 
 

@@ -1,13 +1,16 @@
 """Escoba, the Spanish card game of fifteens, as a reinforcement-learning environment."""
 
-from . import _registration, escoba_v0
-from ._batch import BatchEnv, Step
-from ._cards import card_name, parse_cards
-from ._game import Game, Round, View
-from ._layout import observation_slices, state_slices
-from ._move import Move, captures
-from ._rules import Rules
-from ._score import Score, score_round
+import gymnasium
+import pettingzoo
+
+from . import escoba_v0
+from ._envs.batch import BatchEnv, Step
+from ._game.cards import card_name, parse_cards
+from ._game.game import Game, Round, View
+from ._game.layout import observation_slices, state_slices
+from ._game.move import Move, captures
+from ._game.rules import Rules
+from ._game.score import Score, score_round
 
 __all__ = [
     "BatchEnv",
@@ -27,4 +30,12 @@ __all__ = [
     "state_slices",
 ]
 
-_registration.register()
+# Entry points import nothing until an environment is made. Users' saved specs hold their paths.
+gymnasium.register(
+    "Escoba-v0",
+    entry_point="escoba_agents._gym.single:EscobaGymEnv",
+    vector_entry_point="escoba_agents._gym.vector:EscobaVectorEnv",
+)
+if hasattr(pettingzoo, "register"):  # 1.26 has no registry
+    pettingzoo.register("aec", "escoba_v0", "escoba_env.escoba_v0:env")
+    pettingzoo.register("parallel", "escoba_v0", "escoba_env.escoba_v0:parallel_env")

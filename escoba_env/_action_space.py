@@ -1,4 +1,4 @@
-"""The PettingZoo environments' action space."""
+"""The PettingZoo environments' action space. Saved models name this module, so it can't move."""
 
 from typing import Any
 

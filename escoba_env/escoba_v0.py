@@ -1,7 +1,7 @@
 """Escoba for PettingZoo: `env` and `raw_env` take turns, and `parallel_env` steps all seats."""
 
-from ._aec import EscobaEnv
-from ._parallel import EscobaParallelEnv
+from ._envs.aec import EscobaEnv
+from ._envs.parallel import EscobaParallelEnv
 
 __all__ = ["env", "parallel_env", "raw_env"]
 

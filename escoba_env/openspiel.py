@@ -6,13 +6,13 @@ The parameters are those of `Rules`, with `rounds=0` for a match to the target, 
 from dataclasses import asdict
 from typing import Any
 
-from ._checks import check_choice
 from ._engine.cards import CARDS
 from ._engine.scoring import REWARDS
 from ._engine.state import AWARDS, MAX_SEATS, PLAYS
-from ._extras import importing
-from ._rules import Rules
-from ._score import MAX_ESCOBAS
+from ._game.rules import Rules
+from ._game.score import MAX_ESCOBAS
+from ._support.checks import check_choice
+from ._support.extras import importing
 
 with importing("open_spiel", extra="openspiel"):
     import pyspiel

@@ -9,12 +9,18 @@ import argparse
 import numba
 import numpy as np
 
-from escoba_agents._loading import enter
-from escoba_agents._search.stakes import CERTAIN, MAX_NEED, TABLES, table_key, win_chance
-from escoba_agents._seating import seat
+from escoba_agents._core.entrants import enter
+from escoba_agents._core.seating import seat
+from escoba_agents._heuristics.win_chances import (
+    CERTAIN,
+    MAX_NEED,
+    WIN_CHANCES_FILE,
+    win_chance,
+    win_chances_key,
+)
 from escoba_env import Rules
 from escoba_env._engine.state import PLAYS
-from escoba_env._rows import GameRows, draws
+from escoba_env._envs.rows import GameRows, draws
 
 SWEEPS = 3  # a shared lead past the target can return to a score that hasn't been worked out yet
 
@@ -62,6 +68,6 @@ if __name__ == "__main__":
     rounds, tables = parser.parse_args().rounds, {}
     for players, teams in ((2, False), (3, False), (4, False), (4, True)):
         rules = Rules(players, teams, rounds=1)
-        table = tables[table_key(players, rules.sides)] = make_table(rules, rounds)
+        table = tables[win_chances_key(players, rules.sides)] = make_table(rules, rounds)
         print(rules, "chances at the start:", table[(-1,) * rules.sides] / CERTAIN, flush=True)
-    np.savez_compressed(TABLES, **tables)
+    np.savez_compressed(WIN_CHANCES_FILE, **tables)

@@ -15,7 +15,7 @@ TABLES = {
 PRIMES = ("ranked", "ranked-ace-low", "points", "sevens")
 EVEN_CARDS = tuple(range(1, 40, 2))
 
-every_table = pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+every_lineup = pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 
 
 def positions(game, seed=0):

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Move, Rules, View
-from escoba_env._checks import check_int
 from escoba_env._engine.actions import try_action
-from escoba_env._engine.cards import NO_MOVE
-from escoba_env._extras import importing
-from escoba_env._move import decode
-from escoba_env._rules import copy_games
+from escoba_env._engine.moves import NO_MOVE
+from escoba_env._internal import copy_games, decode
+from escoba_env._support.checks import check_int
+from escoba_env._support.extras import importing
 
 with importing("open_spiel", extra="openspiel"):
     import pyspiel
@@ -39,8 +38,8 @@ class ISMCTSAgent:
     def act(self, view: View) -> Move:
         view._check_to_move()
         rules = view.rules
-        table = {"players": rules.players, "teams": rules.teams, "prime": rules.prime}
-        game = pyspiel.load_game("python_escoba", table | {"rounds": 1, "reward": "points"})
+        options = {"players": rules.players, "teams": rules.teams, "prime": rules.prime}
+        game = pyspiel.load_game("python_escoba", options | {"rounds": 1, "reward": "points"})
         actions: list[int] = []
 
         def possible_world(*_: Any) -> EscobaState:

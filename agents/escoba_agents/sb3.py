@@ -10,14 +10,13 @@ import numpy as np
 from gymnasium import spaces
 
 from escoba_env import Rules
-from escoba_env._checks import check_seed
-from escoba_env._engine.state import Array
-from escoba_env._extras import importing
-from escoba_env._layout import observation_size
-from escoba_env._rows import draws
+from escoba_env._internal import draws, observation_size
+from escoba_env._support.arrays import Array
+from escoba_env._support.checks import check_seed
+from escoba_env._support.extras import importing
 
-from ._gym.tables import Observation, Tables, one_of, split_info
-from ._policies import TrainedPolicy
+from ._core.policies import TrainedPolicy
+from ._gym.learner_games import LearnerGames, Observation, one_of, split_info
 
 with importing("sb3-contrib", extra="sb3"):
     from sb3_contrib import MaskablePPO
@@ -31,18 +30,18 @@ class EscobaVecEnv(VecEnv):
     """`num_envs` games of `Escoba-v0`, with its options, except that `flat` is the default."""
 
     def __init__(self, num_envs: int, *, flat: bool = True, **options: Any) -> None:
-        self._tables = tables = Tables(num_envs, flat=flat, **options)
-        self.rules, self.render_mode = tables.rules, tables.render_mode
+        self._games = games = LearnerGames(num_envs, flat=flat, **options)
+        self.rules, self.render_mode = games.rules, games.render_mode
         self._actions: Any = None
-        super().__init__(len(tables.all), tables.observation_space, tables.action_space)
+        super().__init__(len(games.all), games.observation_space, games.action_space)
 
     def set_opponent(self, opponent: Any) -> None:
         """Play this agent, or one of this list, in episodes that begin from now on."""
-        self._tables.opponents.replace(opponent)
+        self._games.opponents.replace(opponent)
 
     def action_masks(self) -> Array:
         """Return bool [num_envs, 40]: the legal actions."""
-        return self._tables.action_masks()
+        return self._games.action_masks()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next `reset`, with games that are unrelated to those of nearby seeds."""
@@ -50,28 +49,28 @@ class EscobaVecEnv(VecEnv):
         return self._seeds
 
     def reset(self) -> Observation:
-        tables = self._tables
+        games = self._games
         if self._seeds[0] is not None:
-            tables.seed(tables.all, self._seeds)
+            games.seed(games.all, self._seeds)
             self._reset_seeds()
-        tables.start(tables.all)
-        observations = tables.observe(tables.all)
-        self.reset_infos = split_info(tables.info())
+        games.start(games.all)
+        observations = games.observe(games.all)
+        self.reset_infos = split_info(games.info())
         return observations
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Observation, Array, Array, list[dict[str, Any]]]:
-        tables = self._tables
-        rewards, replaced = tables.step(self._actions)
-        observations, done = tables.observe(tables.all), tables.over
-        infos = split_info(tables.info(replaced) | {"TimeLimit.truncated": np.zeros_like(done)})
+        games = self._games
+        rewards, replaced = games.step(self._actions)
+        observations, done = games.observe(games.all), games.over
+        infos = split_info(games.info(replaced) | {"TimeLimit.truncated": np.zeros_like(done)})
         if done.any():
             last, finished = observations, np.flatnonzero(done)
-            tables.start(finished)
-            observations = tables.observe(tables.all)
-            fresh = split_info({key: values[finished] for key, values in tables.info().items()})
+            games.start(finished)
+            observations = games.observe(games.all)
+            fresh = split_info({key: values[finished] for key, values in games.info().items()})
             for row, info in zip(finished.tolist(), fresh, strict=True):
                 infos[row]["terminal_observation"], self.reset_infos[row] = one_of(last, row), info
         return observations, rewards.astype(np.float32), done, infos
@@ -90,7 +89,7 @@ class EscobaVecEnv(VecEnv):
         if method_name == "action_masks":
             return list(self.action_masks()[rows])
         if method_name == "render":
-            return list(map(self._tables.render, rows))
+            return list(map(self._games.render, rows))
         if method_name != "set_opponent":
             raise AttributeError(f"the games have no method {method_name!r}")
         if len(set(rows)) < self.num_envs:
@@ -145,12 +144,12 @@ class MaskablePPOAgent(TrainedPolicy):
         )
         return actions
 
-    def _check_table(self, rules: Rules) -> None:
+    def _check_rules(self, rules: Rules) -> None:
         self._check_shape((observation_size(rules),))
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         if shape != self._shape:
             raise ValueError(
-                f"{self._path} takes observations of shape {self._shape}, but this table's are "
+                f"{self._path} takes observations of shape {self._shape}, but this game's are "
                 f"{shape}: use the players and teams that it was trained with"
             )

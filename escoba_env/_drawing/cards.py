@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from .._cards import value_of
+from .._game.cards import value_of
 from .courts import horse, jack, king
 from .lettering import lettering
 from .palette import GOLD, INK, PALE_GOLD, PAPER, RED, WHITE, WINE

@@ -6,10 +6,10 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from .._cards import Cards
 from .._engine.cards import COINS
-from .._engine.state import Array
-from .._game import Game
+from .._game.cards import Cards
+from .._game.game import Game
+from .._support.arrays import Array
 from .cards import HEIGHT, WIDTH
 from .palette import GOLD, INK, PAPER
 from .raster import card_image
@@ -76,7 +76,8 @@ def _draw_seat(image: Image.Image, game: Game, seat: int, x: int, y: int) -> Non
     to_move, won = seat == game.turn and not game.over, side in game.winners
     pen = ImageDraw.Draw(image)
     pen.rounded_rectangle((x, y, right, y + _SEAT[1]), 14, _PANEL, GOLD, 3 * (to_move or won))
-    notes = [f"team {side}"] * game.rules.teams + ["dealer"] * (seat == game.dealer)
+    marks = {f"team {side}": game.rules.teams, "dealer": seat == game.dealer}
+    notes = [note for note, shown in marks.items() if shown]
     _write(image, ", ".join([f"Seat {seat}", *notes]), x + 14, y + 12, 19, PAPER)
     _write(image, f"Score {game.scores[side]}", right - 14, y + 12, 19, PAPER, 1)
     if to_move or won:

@@ -1,8 +1,9 @@
 """A move spelt as actions: the card played, then table cards while there is a choice."""
 
 from .captures import need_of, usable
-from .cards import NO_CARD, NO_MOVE, make_move, total, up_to
+from .cards import NO_CARD, total, up_to
 from .compiler import always_inline, inline, kernel
+from .moves import NO_MOVE, make_move
 from .state import State
 
 ILLEGAL = -2

@@ -1,19 +1,23 @@
-"""Loops over many games: the fused step of `BatchEnv`, and operations on chosen rows."""
+"""Loops over many games: the fused step of `BatchEnv`, and operations on chosen rows.
+
+`games` is [N] and `rows` [R]. Every other array has an entry, or a vector, for each of `rows`.
+"""
 
 import numpy as np
 
+from .._support.arrays import Array
 from .actions import legal_actions, spell
 from .captures import is_legal
-from .cards import CARDS, NO_MOVE, nth
-from .chance import below, draw
+from .cards import CARDS, nth
 from .compiler import inline, kernel
 from .hidden import conceal
 from .intrinsics import count, prefetch, wide
+from .moves import NO_MOVE
 from .observation import write_observation, write_state
-from .play import NEXT_GAME_DRAW, play_move, start_game, start_next_round
+from .play import deal_on, play_move, start_game, start_next_round
+from .rng import below, draw
 from .scoring import win_share, write_rewards
 from .sharing import claim_block, finish_block, open_step
-from .state import NOBODY, Array, State
 
 _CACHE_LINE = 64
 
@@ -48,13 +52,13 @@ def _is_refused(legal: int, action: int, any_card: bool) -> bool:
 
 @kernel
 def step_games(
-    board: Array,
+    board: Array,  # [threads, counters]
     thread: int,
-    games: Array,
-    legal: Array,
-    actions: Array,
-    reward: int,
-    rewards: Array,
+    games: Array,  # [N]
+    legal: Array,  # [N] sets of cards, brought up to date here
+    actions: Array,  # [N]
+    reward: int,  # an index into REWARDS
+    rewards: Array,  # from here on, the fields of `Step`: numba unpacks a tuple of them slowly
     done: Array,
     round_done: Array,
     final_scores: Array,
@@ -96,9 +100,7 @@ def step_games(
                         winners[i, side] = win_share(game, side) > 0
                     for other in range(final_observation.shape[1]):
                         write_observation(game, other, final_observation[i, other], action_mask[i])
-                    start_game(game, draw(game.seed, NEXT_GAME_DRAW), wide(NOBODY))
-                else:
-                    start_next_round(game)
+                deal_on(game)
             seat[i] = game.turn
             legal[i] = legal_actions(game)
             write_observation(game, seat[i], observation[i], action_mask[i])
@@ -151,11 +153,6 @@ def play_rows(games: Array, rows: Array, moves: Array, round_done: Array) -> Non
         round_done[i] = play_move(game, moves[i])
         if round_done[i] and not game.over:
             start_next_round(game)
-
-
-@kernel
-def reward_game(game: State, reward: int, out: Array) -> None:
-    write_rewards(game, reward, out)
 
 
 @kernel

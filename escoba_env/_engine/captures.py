@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .cards import CARDS, NO_MOVE, card_of, make_move, take_of, up_to, value, without_lowest
+from .._support.arrays import Array
+from .cards import CARDS, up_to, value, without_lowest
 from .cards import total as total_of
 from .compiler import always_inline, inline, kernel
 from .intrinsics import count, highest, lowest, scratch
-from .state import Array
+from .moves import NO_MOVE, card_of, make_move, take_of
 
 FIFTEEN = 15
 

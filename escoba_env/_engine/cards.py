@@ -1,8 +1,4 @@
-"""Cards and moves as integers.
-
-A card is `10 * suit + value - 1`. A set of cards has bit `card` set for each. A move is the set
-that it takes, with the card played in the bits above.
-"""
+"""Cards as integers: `10 * suit + value - 1`. A set of cards has bit `card` set for each."""
 
 import numpy as np
 
@@ -17,7 +13,6 @@ SIXES = ACES << 5
 SEVENS = ACES << 6
 SEVEN_OF_COINS = SEVENS & COINS
 NO_CARD = -1
-NO_MOVE = -1
 
 _VALUES = np.array([card % 10 + 1 for card in range(CARDS)], np.int64)
 _UP_TO = np.array([((1 << min(limit, 10)) - 1) * ACES for limit in range(16)], np.int64)
@@ -62,24 +57,3 @@ def nth(cards: int, n: int) -> int:
     for _ in range(n - 2):
         cards = without_lowest(cards)
     return lowest(cards)
-
-
-@inline
-def make_move(card: int, take: int) -> int:
-    return card << CARDS | take
-
-
-@inline
-def card_of(move: int) -> int:
-    return move >> CARDS
-
-
-@inline
-def take_of(move: int) -> int:
-    return move & ALL
-
-
-@inline
-def haul_of(move: int) -> int:
-    """Return what a move puts in the pile: the card played and its take, or nothing."""
-    return take_of(move) | 1 << card_of(move) if take_of(move) else 0

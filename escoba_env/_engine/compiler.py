@@ -11,7 +11,6 @@ import os
 import pickle
 import re
 import sys
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import resolve_name
@@ -24,13 +23,15 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.extending import register_jitable
 
+from .._support.files import write_atomically
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without numba's reference counting (`_nrt`).
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # A kernel may use constants only from files that match this, or a change in them would be missed.
 _COMPILED = re.compile(r"^(@|def )(kernel|inline|always_inline|intrinsic)\b", re.MULTILINE)
-_OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import", re.MULTILINE)
+_OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import (.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -54,12 +55,14 @@ def always_inline(function: Function) -> Function:
 def _fingerprint(module_name: str) -> bytes:
     """Hash a module of compiled code with all the others that it imports, however indirectly."""
     module = sys.modules[module_name]
-    source = Path(module.__file__ or "").read_text(encoding="utf-8")
+    source = Path(module.__file__).read_text(encoding="utf-8") if module.__file__ else ""
     if not _COMPILED.search(source):
         return b""
     digest = hashlib.sha256(source.encode())
-    for imported in _OUR_IMPORT.findall(source):
-        digest.update(_fingerprint(resolve_name(imported, module.__package__)))
+    for imported, names in _OUR_IMPORT.findall(source):
+        home = resolve_name(imported, module.__package__)
+        for name in (home, *(f"{home}.{name}" for name in names.split(", "))):
+            digest.update(_fingerprint(name) if name in sys.modules else b"")
     return digest.digest()
 
 
@@ -115,13 +118,7 @@ class _DiskCache(NullCache):
             return
         body = serialize.dumps(cres._reduce())
         for file in self._files(sig, cres.codegen):
-            draft = file.with_suffix(f".{uuid.uuid4().hex}")
-            try:
+            with suppress(OSError):
                 file.parent.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(self._seal(body) + body)
-                draft.replace(file)
-            except OSError:
-                with suppress(OSError):
-                    draft.unlink()
-            else:
+                write_atomically(file, self._seal(body) + body)
                 return

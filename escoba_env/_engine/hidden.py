@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from .._support.arrays import Array
 from .cards import CARDS, without_lowest
-from .chance import draw, shuffle
-from .compiler import kernel
-from .intrinsics import lowest, scratch
-from .state import MAX_SEATS, PLAYS, Array, State, clear_pending, hand_size, unseen_by
+from .compiler import inline, kernel
+from .intrinsics import lowest, scratch, wide
+from .rng import draw, shuffle
+from .state import MAX_SEATS, PLAYS, State, clear_pending, hand_size, plays_left_in_deal, unseen_by
 
 
 @kernel
@@ -25,22 +26,43 @@ def conceal(game: State, seat: int, views: Array, index: int) -> None:
     clear_pending(view)
 
 
-@kernel
-def redeal(game: State, seat: int, seed: int) -> None:
-    """Deal the cards that `seat` hasn't seen uniformly, and leave later decks to `seed`."""
-    unseen = unseen_by(game, seat)
-    order = scratch(CARDS, np.int8(0))
-    size, rest = 0, unseen
-    while rest:
-        order[size] = lowest(rest)
-        size, rest = size + 1, without_lowest(rest)
-    shuffle(order[:size], 0, draw(seed, 0))
+@inline
+def shuffle_into(order: Array, start: int, cards: int, seed: int) -> int:
+    """Write a set of cards to `order`, from `start` on, in a random order. Return where it ends."""
+    end = start
+    while cards:
+        order[end] = lowest(cards)
+        end, cards = end + 1, without_lowest(cards)
+    shuffle(order[:end], start, seed)
+    return end
+
+
+@inline
+def fill_other_hands(game: State, seat: int, order: Array, at: int, step: int) -> int:
+    """Give every hand but `seat`'s new cards, read from `order[at]` on. Return all of them."""
+    dealt = 0
     for other in range(game.players):
         if other != seat:
             game.hands[other] = 0
             for _ in range(hand_size(game, other)):
-                size -= 1
-                game.hands[other] |= 1 << order[size]
-    for i in range(size):
+                game.hands[other] |= 1 << order[at]
+                at += step
+            dealt |= game.hands[other]
+    return dealt
+
+
+@kernel
+def redeal(game: State, seat: int, seed: int) -> None:
+    """Deal the cards that `seat` hasn't seen uniformly, and leave later decks to `seed`."""
+    order = scratch(CARDS, np.int8(0))
+    size = shuffle_into(order, wide(0), unseen_by(game, seat), draw(seed, 0))
+    fill_other_hands(game, seat, order, size - 1, wide(-1))
+    for i in range(CARDS - game.dealt):
         game.deck[game.dealt + i] = order[i]
     game.seed = draw(seed, 1)
+
+
+@kernel
+def hidden_cards(view: State) -> int:
+    """Count the cards in the other hands."""
+    return plays_left_in_deal(view) - hand_size(view, view.turn)

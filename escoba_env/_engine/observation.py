@@ -1,20 +1,13 @@
 """A game as a vector of floats. `observation_parts` and `write_observation` go in step."""
 
+from .._support.arrays import Array
 from .actions import legal_actions
-from .cards import CARDS, NO_CARD, NO_MOVE, card_of, take_of
+from .cards import CARDS, NO_CARD
 from .compiler import always_inline, inline, kernel
 from .intrinsics import write_plane
+from .moves import NO_MOVE, card_of, take_of
 from .scoring import PRIMES
-from .state import (
-    HAND,
-    Array,
-    State,
-    hand_size,
-    last_move,
-    side_of,
-    unseen_by,
-    wrap,
-)
+from .state import HAND, State, hand_size, last_move, side_of, unseen_by, wrap
 
 # Counts are divided by these, to keep the vector near the range 0 to 1 in ordinary games.
 _SCORE_UNIT = 21
@@ -115,7 +108,7 @@ def _write_parts(
 
 @inline
 def _write_view(game: State, seat: int, shows_picks: bool, out: Array) -> int:
-    """Write an observation and return its length. Constants give each table code of its own."""
+    """Write an observation and return its length. Constants give each line-up its own code."""
     if game.players == 2:
         return _write_parts(game, 2, 2, seat, shows_picks, out)
     if game.players == 3:
@@ -127,7 +120,7 @@ def _write_view(game: State, seat: int, shows_picks: bool, out: Array) -> int:
 
 @kernel
 def write_observation(game: State, seat: int, out: Array, mask: Array) -> None:
-    """Write what a seat sees. Only the mover gets a mask and sees a capture being picked."""
+    """Write what a seat sees. Only the mover gets a `mask` [40] and sees its picks."""
     to_move = seat == game.turn
     _write_view(game, seat, to_move, out)
     write_plane(mask, 0, legal_actions(game) if to_move else 0)

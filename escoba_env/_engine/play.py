@@ -1,9 +1,11 @@
 """The course of a game: dealing, making a move, and ending a round."""
 
 from .captures import FIFTEEN, is_escoba, is_legal, table_after
-from .cards import CARDS, card_of, haul_of, take_of, total
-from .chance import below, draw, shuffle
+from .cards import CARDS, total
 from .compiler import always_inline, inline, kernel
+from .intrinsics import wide
+from .moves import card_of, haul_of, take_of
+from .rng import below, draw, shuffle
 from .scoring import match_is_over, score_piles
 from .state import (
     HAND,
@@ -84,6 +86,15 @@ def start_next_round(game: State) -> None:
     """Pass the deal to the last round's leader."""
     game.dealer = leader(game)
     _shuffle_and_deal(game)
+
+
+@inline
+def deal_on(game: State) -> None:
+    """Go on from a scored round: to the next one or, if the game is over, to a new game."""
+    if game.over:
+        start_game(game, draw(game.seed, NEXT_GAME_DRAW), wide(NOBODY))
+    else:
+        start_next_round(game)
 
 
 @inline

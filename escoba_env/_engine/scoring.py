@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .cards import COINS, SEVEN_OF_COINS
+from .._support.arrays import Array
+from .cards import CARDS, COINS, SEVEN_OF_COINS
 from .compiler import inline, kernel
 from .intrinsics import count
-from .state import AWARDS, NOBODY, Array, State, side_of
+from .state import AWARDS, NOBODY, State, side_of
 
 PRIMES = ("ranked", "ranked-ace-low", "points", "sevens")
 REWARDS = ("win", "points")
@@ -44,6 +45,21 @@ def prime_strength(pile: int, prime: int) -> int:
         strength += best
         complete &= best > 0
     return strength if complete or prime == _SEVENS_PRIME else 0
+
+
+@kernel
+def list_prime(pile: int, prime: int, cards: Array) -> tuple[int, int]:
+    """Write a prime's cards to `cards` [4], best first. Return their number and its strength."""
+    found, strength = 0, prime_strength(pile, prime)
+    while True:
+        best = 0
+        for card in range(CARDS):
+            weight = best_of_suit(pile & 1 << card, card // 10, prime)
+            if weight > best:
+                best, cards[found] = weight, card
+        if not best:
+            return found, strength
+        pile, found = pile & ~(COINS << cards[found] // 10 * 10), found + 1
 
 
 @inline
@@ -105,9 +121,9 @@ def over_the_others(own: float, everybody: float, sides: int) -> float:
     return (own * sides - everybody) / (sides - 1)
 
 
-@inline
+@kernel
 def write_rewards(game: State, reward: int, out: Array) -> None:
-    """Write each seat's reward for the round that has just been scored."""
+    """Write `out` [players]: the rewards for the round that has just been scored."""
     points = game.points[0] + game.points[1] + game.points[2] + game.points[3]
     for seat in range(game.players):
         side = side_of(game, seat)

@@ -7,9 +7,9 @@ caller: it opens each step and sees it finished, so nothing depends on a helper 
 
 import numpy as np
 
+from .._support.arrays import Array
 from .compiler import inline
 from .intrinsics import atomic_read, atomic_take, atomic_write
-from .state import Array
 
 _UNCLAIMED, _UNFINISHED, ON_CALL = range(3)
 _ROW = 32  # int64s: far enough apart that no two rows share a cache line

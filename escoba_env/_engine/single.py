@@ -4,14 +4,14 @@ numba unpacks an array several times faster than a record, and for one game the 
 than the work.
 """
 
+from .._support.arrays import Array
 from .actions import ILLEGAL, try_action
-from .cards import NO_MOVE
 from .compiler import kernel
 from .hidden import conceal
 from .intrinsics import wide
+from .moves import NO_MOVE
 from .observation import write_observation
 from .play import play_move, try_move
-from .state import Array
 
 PICKING, ROUND_OVER = ILLEGAL - 1, ILLEGAL - 2
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .cards import ALL, CARDS, NO_CARD, NO_MOVE
+from .cards import ALL, CARDS, NO_CARD
 from .compiler import inline
 from .intrinsics import wide
+from .moves import NO_MOVE
 
-Array = np.ndarray[Any, np.dtype[Any]]
 State = Any  # one element of a STATE array; kernels read its fields as attributes
 
 MAX_SEATS = 4
@@ -114,3 +114,9 @@ def clear_pending(game: State) -> None:
     game.pending = NO_CARD
     game.picks = 0
     game.offered = 0
+
+
+@inline
+def between_deals(game: State) -> bool:
+    """Tell whether a deal has just been played out, so that nobody knows more than anybody else."""
+    return game.plays % (HAND * game.players) == 0

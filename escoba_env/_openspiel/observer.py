@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._checks import check_int
 from .._engine.cards import CARDS
 from .._engine.single import observe_row
 from .._engine.state import PLAYS
-from .._layout import observation_size, observation_slices
-from .._rendering import describe_picks
-from .._rules import Rules
+from .._envs.rendering import describe_picks
+from .._game.layout import observation_size, observation_slices
+from .._game.rules import Rules
+from .._support.checks import check_int
 from .state import EscobaState
 
 

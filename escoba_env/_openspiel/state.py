@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from .._cards import card_name, card_names
-from .._checks import check_int
 from .._engine.actions import ILLEGAL
-from .._engine.batch import reward_game
 from .._engine.cards import CARDS, NO_CARD
 from .._engine.play import deal_round, start_next_round
+from .._engine.scoring import write_rewards
 from .._engine.single import PICKING, ROUND_OVER, take_action
-from .._game import Game, action_refusal, offered_actions
-from .._rendering import render_game
+from .._envs.rendering import render_game
+from .._game.cards import card_name, card_names
+from .._game.game import Game, action_refusal, offered_actions
+from .._support.checks import check_int
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
@@ -133,7 +133,7 @@ class EscobaState(pyspiel.State):
 
     def _end_round(self) -> None:
         rewards = np.empty(len(self._returns), np.float64)  # OpenSpiel checks the sum closely
-        reward_game(self._game._state, self._reward, rewards)
+        write_rewards(self._game._state, self._reward, rewards)
         self._returns = (self._returns + rewards).tolist()
         if self._game.over:
             self._player = _TERMINAL

@@ -4,15 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._checks import check_choice
 from .._engine.actions import try_action
-from .._engine.batch import reward_game
-from .._engine.cards import CARDS, NO_MOVE
+from .._engine.cards import CARDS
+from .._engine.moves import NO_MOVE
 from .._engine.observation import write_observation
-from .._engine.scoring import REWARDS
-from .._engine.state import PLAYS, Array
-from .._layout import observation_size
-from .._rules import copy_games, table_name
+from .._engine.scoring import REWARDS, write_rewards
+from .._engine.state import PLAYS
+from .._game.layout import observation_size
+from .._game.rules import copy_games, players_name
+from .._support.arrays import Array
+from .._support.checks import check_choice
 from .record import Record
 
 
@@ -21,20 +22,20 @@ def to_arrays(records: Iterable[Record], reward: str = "win") -> dict[str, Array
 
     "observations" float32 [N, n] and "masks" int8 [N, 40] are what the mover saw; "actions" int64
     [N] what it did; "returns" float32 [N] the sum of its rewards from then on; "seats" and "games"
-    int64 [N] its seat and the index of its record. Unfinished games have no returns, and are left
-    out.
+    int64 [N] its seat and the index of its record. `reward` is "win" or "points". Unfinished
+    games have no returns, and are left out.
     """
     kind = check_choice("reward", reward, REWARDS)
     games: list[dict[str, Array]] = []
-    table = None
+    players = None
     for index, record in enumerate(records):
         if not isinstance(record, Record):
             raise TypeError(f"records must be Record objects, not {type(record).__name__}")
-        table = table or table_name(record.rules)
-        if table_name(record.rules) != table:
+        players = players or players_name(record.rules)
+        if players_name(record.rules) != players:
             raise ValueError(
-                f"record {index} is for {table_name(record.rules)}, and those before it for "
-                f"{table}: their observations differ"
+                f"record {index} is for {players_name(record.rules)}, and those before it for "
+                f"{players}: their observations differ"
             )
         if record.winners:
             games.append(_game_arrays(record, index, kind))
@@ -59,7 +60,7 @@ def _game_arrays(record: Record, index: int, reward: int) -> dict[str, Array]:
             if try_action(before, action) != NO_MOVE:
                 break
         if played % PLAYS == PLAYS - 1:
-            reward_game(game._state, reward, rewards[played // PLAYS])
+            write_rewards(game._state, reward, rewards[played // PLAYS])
     rounds, seats, actions = np.array(steps, np.int64).T
     return {
         "observations": observations[: len(steps)],

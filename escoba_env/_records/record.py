@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._cards import Cards, card_name
-from .._checks import check_int
 from .._engine.cards import CARDS
 from .._engine.state import PLAYS
-from .._game import Game
-from .._move import Move
-from .._rules import RULE_NAMES, Rules
+from .._game.cards import Cards, card_name
+from .._game.game import Game
+from .._game.move import Move
+from .._game.rules import FIRST_RULE_NAMES, RULE_NAMES, Rules, stored_rules
+from .._support.checks import check_int
+from .._support.formats import Format
 
-FORMAT, VERSION = "escoba-record", 1
+FORMAT = Format("escoba-record", 1)
 MAX_LINE = 1 << 21  # characters; a game of 1,000 rounds takes a fifth of this
 JSON_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 
@@ -85,10 +86,8 @@ class Record:
     def to_json(self) -> str:
         """Return the record as one line of ASCII."""
         name = _CARD_NAMES.__getitem__
-        fields: dict[str, Any] = {
-            "format": FORMAT,
-            "version": VERSION,
-            "rules": vars(self.rules),
+        fields = FORMAT.heading | {
+            "rules": stored_rules(self.rules),
             "agents": self.agents,
             "dealer": self.dealer,
             "decks": [" ".join(map(name, deck)) for deck in self.decks],
@@ -134,11 +133,9 @@ def _load(text: str) -> dict[str, Any]:
         raise ValueError(f"the record is cut off or isn't JSON{_place(text, error.pos)}") from None
     except (RecursionError, ValueError):
         raise ValueError("not an Escoba record") from None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise ValueError(f'not an Escoba record: it lacks "format": "{FORMAT}"')
-    if _field(fields, "version", int) != VERSION:
-        version = reprlib.repr(fields["version"])
-        raise ValueError(f"the record has version {version}; this escoba-env reads {VERSION}")
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT.name:
+        raise ValueError(f'not an Escoba record: it lacks "format": "{FORMAT.name}"')
+    FORMAT.check_version("the record", _field(fields, "version", int))
     return fields
 
 
@@ -171,7 +168,7 @@ def _read_deck(text: str) -> Cards | str:
 
 def _read(fields: dict[str, Any]) -> Record:
     options = _field(fields, "rules", dict)
-    if set(options) != set(RULE_NAMES):
+    if not set(FIRST_RULE_NAMES) <= set(options) <= set(RULE_NAMES):
         raise ValueError(f'"rules" must have just {", ".join(RULE_NAMES)}')
     rules = Rules(**options)
     agents = _check_names(_field(fields, "agents", list), rules)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import reference
 from escoba_env import Game, Move, Rules, card_name, parse_cards
-from playouts import every_table, names, played_out, positions, snapshot
+from playouts import every_lineup, names, played_out, positions, snapshot
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 PIECES = [*"0123456789ajhkscrAoebOB ,+;\n\ufeff\u00e9", " de ", " of ", "rey", "oros", "7o ", "Kb "]
@@ -72,7 +72,7 @@ def spoil(position, rng):
         position[field] = rng.choice(JUNK)
 
 
-@every_table
+@every_lineup
 def test_a_spoilt_position_is_refused_clearly_or_plays_to_a_sound_end(table):
     rules, rng, outcomes = Rules(**table, rounds=1), random.Random(1), Counter()
     for game in positions(Game(rules, seed=1)):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from escoba_env import Game, Rules, card_name, escoba_v0
-from playouts import every_table
+from playouts import every_lineup
 
 pyspiel = pytest.importorskip("pyspiel", reason="OpenSpiel isn't installed")
 pytest.importorskip("escoba_env.openspiel")
@@ -29,13 +29,13 @@ def first_decision(game):
 
 
 @pytest.mark.parametrize("length", [{"rounds": 1}, {"target": 4, "reward": "points"}])
-@every_table
+@every_lineup
 def test_random_sim_test_passes(table, length):
     pyspiel.random_sim_test(load(**table, **length), num_sims=2, serialize=True, verbose=False)
 
 
 @pytest.mark.parametrize("reward", ["win", "points"])
-@every_table
+@every_lineup
 def test_the_same_cards_and_actions_give_the_pettingzoo_game(table, reward):
     options = table | {"rounds": 2, "reward": reward, "prime": "points"}
     *_, final = walk(load(**options), seed=1)
@@ -62,7 +62,7 @@ def test_chance_picks_the_dealer_and_then_each_card_uniformly():
     assert all(chance == 1 / len(outcomes) for outcomes in nodes for _, chance in outcomes)
 
 
-@every_table
+@every_lineup
 def test_resampling_changes_hidden_cards_and_nothing_that_the_seat_sees(table):
     rng, changed = np.random.default_rng(0), 0
     for state in walk(load(**table, rounds=2), seed=2):

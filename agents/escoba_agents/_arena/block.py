@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from escoba_env._engine.state import AWARDS, Array
+from escoba_env._engine.state import AWARDS
+from escoba_env._support.arrays import Array
 
 SOURCES = ("escobas", *AWARDS)
 POINTS = slice(len(SOURCES))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from escoba_env import Rules
-from escoba_env._engine.state import Array
-from escoba_env._rows import draws
+from escoba_env._internal import draws
+from escoba_env._support.arrays import Array
 
-from .._loading import Entrant
+from .._core.entrants import Entrant
 
 
 @dataclass(frozen=True)

@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from escoba_env import Rules
-from escoba_env._checks import check_choice, check_int, check_seed
-from escoba_env._rules import check_rules, table_name
+from escoba_env._internal import check_rules, players_name
+from escoba_env._support.checks import check_choice, check_int, check_positive, check_seed
 
-from .._agent import AgentError
-from .._loading import Entrant, enter
-from .._numbers import check_positive
-from .._text import counted
+from .._core.agent import AgentError
+from .._core.entrants import Entrant, enter
+from .._core.progress_bar import progress_bar
+from .._core.wording import counted
 from .block import Block
-from .fingerprint import fingerprint
 from .fixture import Fixture
-from .journal import Journal, kept_seed
-from .progress import progress_bar
-from .recording import open_records
-from .results import MatchResult, conclude
-from .sequential import LOOK_EVERY, SequentialTest
-from .tally import Tally
-from .workers import Dealer, Workers
+from .playing.scheduler import Scheduler, Workers
+from .reports.match_result import MatchResult, conclude
+from .resuming.fingerprint import fingerprint
+from .resuming.progress_file import ProgressFile, kept_seed
+from .resuming.record_file import open_records
+from .statistics.sequential import LOOK_EVERY, SequentialTest
+from .statistics.totals import Totals
 
 PathLike = str | os.PathLike[str]
 
@@ -55,12 +54,12 @@ def match(
     `seed=None` takes a fresh seed. `on_error` is "stop", which raises AgentError, or "forfeit".
     `move_time` is the seconds that a user's bot has for a move. `record` is a file for the games,
     and `resume` one that keeps finished deals, to go on from. `workers` defaults to every core,
-    and changes nothing in the result.
+    and changes nothing in the result. `progress` draws a bar on stderr.
     """
     rules, entrants, test = check_rules(rules), enter_all(agents), _check_test(until_decided)
     if len(entrants) not in (2, rules.sides):
         wanted = "two agents" if rules.sides == 2 else f"two agents or {rules.sides}"
-        raise ValueError(f"a match for {table_name(rules)} takes {wanted}, not {len(entrants)}")
+        raise ValueError(f"a match for {players_name(rules)} takes {wanted}, not {len(entrants)}")
     if deals is None:
         deals = DEALS_UNTIL_DECIDED if test else DEALS
     deals = check_int("deals", deals, 1, MAX_DEALS)
@@ -68,17 +67,18 @@ def match(
     if record and resume and record.resolve() == resume.resolve():
         raise ValueError(f"{record} can't hold both the record and the progress")
     seed = check_seed(kept_seed(resume) if seed is None and resume else seed)
-    fixture = Fixture(
-        entrants, rules, seed, *check_conduct(move_time, on_error), recorded=record is not None
-    )
-    with Workers(workers) as cores, progress_bar(progress, None if test else deals) as show:
-        dealer = Dealer(fixture, cores)
-        dealer.check_entrants()
-        seated = zip(entrants, dealer.usable, strict=True)
+    fixture = Fixture(entrants, rules, seed, *check_conduct(move_time, on_error), bool(record))
+    with (
+        Workers(workers) as cores,
+        progress_bar(progress, None if test else deals, "deals") as show,
+    ):
+        scheduler = Scheduler(fixture, cores)
+        scheduler.check_entrants()
+        seated = zip(entrants, scheduler.usable, strict=True)
         prints = [fingerprint(it, rules, usable) for it, usable in seated] if resume else []
-        journal = Journal(resume, fixture, prints) if resume else None
+        kept = ProgressFile(resume, fixture, prints) if resume else None
         run = Run(fixture, deals, test)
-        run.play(dealer, journal, record, show)
+        run.play(scheduler, kept, record, show)
     return run.result()
 
 
@@ -111,68 +111,70 @@ class Run:
     def __init__(self, fixture: Fixture, deals: int, test: SequentialTest | None = None) -> None:
         self._fixture, self._deals, self._test = fixture, deals, test
         self._decision: str | None = None
-        self.tally = Tally(fixture)
+        self.totals = Totals(fixture)
 
     @property
     def over(self) -> bool:
-        return self.tally.deals == self._deals or self._decision is not None
+        return self.totals.deals == self._deals or self._decision is not None
 
     def result(self) -> MatchResult:
-        return conclude(self._fixture, self.tally, self._test, self._decision)
+        return conclude(self._fixture, self.totals, self._test, self._decision)
 
     def play(
         self,
-        dealer: Dealer,
-        journal: Journal | None,
+        scheduler: Scheduler,
+        kept: ProgressFile | None,
         record: Path | None,
         show: Callable[[int], None],
     ) -> None:
-        if journal:
-            self._catch_up(journal, dealer)
-        show(self.tally.deals)
-        writes = not self.over and not (journal and journal.frozen)
+        if kept:
+            self._catch_up(kept, scheduler)
+        show(self.totals.deals)
+        writes = not self.over and not (kept and kept.frozen)
         with ExitStack() as stack:
             records = record and stack.enter_context(
-                open_records(record, self._fixture, self.tally.deals, more=writes)
+                open_records(record, self._fixture, self.totals.deals, more=writes)
             )
             if self.over:
                 return
-            for block in stack.enter_context(closing(dealer.blocks(self.tally.deals, self._deals))):
+            for block in stack.enter_context(
+                closing(scheduler.blocks(self.totals.deals, self._deals))
+            ):
                 halts = block.incidents and not self._fixture.forfeits
                 self._count(block.until(block.incidents[0].deal) if halts else block)
                 failed = halts and not self.over
                 if records and writes:  # with the deal that failed
-                    records.writelines(block.until(self.tally.deals + bool(failed)).records)
+                    records.writelines(block.until(self.totals.deals + bool(failed)).records)
                     records.flush()
                 if failed:
                     raise self._error(block.incidents[0].report)
-                if journal and not halts:
-                    journal.add(block.until(self.tally.deals))
-                show(self.tally.deals)
+                if kept and not halts:
+                    kept.add(block.until(self.totals.deals))
+                show(self.totals.deals)
                 if self.over:
                     return
 
-    def _catch_up(self, journal: Journal, dealer: Dealer) -> None:
+    def _catch_up(self, kept: ProgressFile, scheduler: Scheduler) -> None:
         """Count the kept blocks that an unbroken run would have played just so."""
-        for block in journal.blocks():
-            stop = dealer.scheduled_stop(block.start, self._deals)
+        for block in kept.blocks():
+            stop = scheduler.scheduled_stop(block.start, self._deals)
             if stop and stop != block.stop:
-                journal.frozen = stop < block.stop
+                kept.frozen = stop < block.stop
                 return
             self._count(block.until(self._deals))
             if self.over:
                 return
 
     def _count(self, block: Block) -> None:
-        tally, test = self.tally, self._test
-        while tally.deals < block.stop and not self.over:
-            next_look = (tally.deals // LOOK_EVERY + 1) * LOOK_EVERY
-            tally.add(block, min(next_look, block.stop) if test else block.stop)
+        totals, test = self.totals, self._test
+        while totals.deals < block.stop and not self.over:
+            next_look = (totals.deals // LOOK_EVERY + 1) * LOOK_EVERY
+            totals.add(block, min(next_look, block.stop) if test else block.stop)
             if test:
-                self._decision = test._decide(*tally.margin(0), tally.deals)
+                self._decision = test._decide(*totals.margin(0), totals.deals)
 
     def _error(self, report: str) -> AgentError:
-        if not self.tally.deals:
+        if not self.totals.deals:
             return AgentError(report)
         result = self.result()
         first = result.agents[0]

@@ -5,9 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .._files import read_text
-from .._loading import BUILT_IN, Entrant, enter
-from .._specs import parse_spec
+from escoba_env._support.reading import read_text
+
+from .._core.entrants import Entrant, enter
+from .._core.registry import BUILT_IN
+from .._core.specs import parse_spec
 
 _COMMENT = re.compile(r"^#.*|\s#(\s.*)?$")  # a label such as "team #3" is none
 

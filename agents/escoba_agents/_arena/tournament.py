@@ -14,24 +14,24 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from escoba_env import Rules
-from escoba_env._checks import check_int, check_seed
-from escoba_env._engine.state import Array
-from escoba_env._rules import check_rules
+from escoba_env._internal import check_rules, stored_rules
+from escoba_env._support.arrays import Array
+from escoba_env._support.checks import check_int, check_seed
 
-from .._loading import Entrant, enter
+from .._core.entrants import Entrant, enter
+from .._core.progress_bar import progress_bar
 from .block import SOURCES
-from .fingerprint import fingerprint
 from .fixture import Fixture
-from .journal import Journal
 from .match import DEALS, PathLike, Run, check_conduct, enter_all
-from .progress import progress_bar
-from .ratings import Ratings
-from .reports import write_reports
-from .results import MatchResult
+from .playing.scheduler import Scheduler, Workers
+from .reports.match_result import MatchResult
+from .reports.tournament_files import write_reports
+from .reports.tournament_result import Pairing, Standing, TournamentResult
+from .resuming.fingerprint import fingerprint
+from .resuming.progress_file import ProgressFile
 from .roster import read_roster
-from .standings import Pairing, Standing, TournamentResult
-from .tally import half_width, share_interval
-from .workers import Dealer, Workers
+from .statistics.intervals import share_interval, t_half_width
+from .statistics.ratings import Ratings
 
 MAX_AGENTS = 200
 MAX_TOTAL_DEALS = 100_000_000
@@ -69,13 +69,13 @@ def tournament(
         cores = stack.enter_context(Workers(workers))
         usable = {}
         for entrant in entrants:  # so that a mistake shows now, not hours later
-            dealer = Dealer(replace(terms, entrants=(entrant, enter("random"))), cores)
-            dealer.check_entrants()
-            usable[entrant.name] = dealer.usable[0]
+            scheduler = Scheduler(replace(terms, entrants=(entrant, enter("random"))), cores)
+            scheduler.check_entrants()
+            usable[entrant.name] = scheduler.usable[0]
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
         folder = folder.absolute()
         (folder / "progress").mkdir(parents=True, exist_ok=True)
-        show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals))
+        show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals, "deals"))
         records = None if record is None else stack.enter_context(Path(record).open("wb"))
         host = _Host(folder / "progress", deals, usable, cores, records, show)
         for first, second in pairs:
@@ -86,8 +86,8 @@ def tournament(
             pairings += [pairing, _mirrored(pairing)]
             matches += [run.result() for run in runs]
     standings = [
-        _standing(entrant.name, float(rating), float(reach), pairings, matches)
-        for entrant, rating, reach in zip(entrants, *ratings.fit(), strict=True)
+        _standing(entrant.name, float(rating), float(half_width), pairings, matches)
+        for entrant, rating, half_width in zip(entrants, *ratings.fit(), strict=True)
     ]
     standings.sort(key=lambda standing: -round(standing.rating, 6))
     rank = {standing.name: place for place, standing in enumerate(standings)}
@@ -127,13 +127,15 @@ class _Host:
         prints = [fingerprint(it, fixture.rules, self.usable[it.name]) for it in fixture.entrants]
         names = [entrant.name for entrant in fixture.entrants]
         move_time = fixture.move_time if fixture.timed else None
-        key = (names, prints, fixture.rules, fixture.seed, move_time, fixture.recorded)
-        file = self.folder / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:24]}.jsonl"
+        rules = ", ".join(f"{k}={v!a}" for k, v in stored_rules(fixture.rules).items())
+        terms = f"Rules({rules}), {fixture.seed}, {move_time}, {fixture.recorded}"
+        key = f"({names!a}, {prints}, {terms})"  # as release 1 wrote it, whose files must be found
+        file = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.jsonl"
         games = file.with_suffix(".games.jsonl") if fixture.recorded else None
-        run, dealer = Run(fixture, self.deals), Dealer(fixture, self.workers)
+        run, scheduler = Run(fixture, self.deals), Scheduler(fixture, self.workers)
         try:
-            journal = Journal(file, fixture, prints)
-            run.play(dealer, journal, games, lambda deals: self.show(self.done + deals))
+            kept = ProgressFile(file, fixture, prints)
+            run.play(scheduler, kept, games, lambda deals: self.show(self.done + deals))
         finally:
             if self.records and games and games.exists():
                 with games.open("rb") as lines:
@@ -146,19 +148,19 @@ class _Host:
 def _pairing(runs: list[Run], pair: tuple[Entrant, Entrant]) -> tuple[Array, Pairing]:
     """Return the first agent's score in each deal, and its entry in the cross table."""
     signs = (1, -1)[: len(runs)]
-    legs = list(zip(signs, (run.tally for run in runs), strict=True))
-    scores = 0.5 + np.mean([sign * (tally.win_shares() - 0.5) for sign, tally in legs], axis=0)
-    margin = fmean(sign * tally.margin(0)[0] for sign, tally in legs)
-    luck = np.mean([sign * tally.residuals() for sign, tally in legs], axis=0)
+    legs = list(zip(signs, (run.totals for run in runs), strict=True))
+    scores = 0.5 + np.mean([sign * (totals.win_shares() - 0.5) for sign, totals in legs], axis=0)
+    margin = fmean(sign * totals.margin(0)[0] for sign, totals in legs)
+    luck = np.mean([sign * totals.residuals() for sign, totals in legs], axis=0)
     deals = len(scores)
-    reach = half_width(float(luck @ luck) / max(deals - 1, 1) / deals, deals)
+    half_width = t_half_width(float(luck @ luck) / max(deals - 1, 1) / deals, deals)
     return scores, Pairing(
         pair[0].name,
         pair[1].name,
         float(scores.mean()),
         share_interval(float(scores.sum()), float(scores @ scores), deals),
         margin,
-        (margin - reach, margin + reach),
+        (margin - half_width, margin + half_width),
     )
 
 
@@ -174,14 +176,14 @@ def _mirrored(pairing: Pairing) -> Pairing:
 
 
 def _standing(
-    name: str, rating: float, reach: float, pairings: list[Pairing], matches: list[MatchResult]
+    name: str, rating: float, half_width: float, pairings: list[Pairing], matches: list[MatchResult]
 ) -> Standing:
     row = [pairing for pairing in pairings if pairing.agent == name]
     results = [agent for played in matches for agent in played.agents if agent.name == name]
     return Standing(
         name,
         rating,
-        (rating - reach, rating + reach),
+        (rating - half_width, rating + half_width),
         fmean(pairing.score for pairing in row),
         fmean(pairing.margin for pairing in row),
         {source: fmean(result.points[source] for result in results) for source in SOURCES},

@@ -1,1 +1,1 @@
-"""The scripted bots, and the card sense that they share with the network and the search."""
+"""The scripted bots."""

@@ -3,23 +3,16 @@
 import numpy as np
 
 from escoba_env._engine.captures import first_move, is_escoba, next_move, table_after
-from escoba_env._engine.cards import (
-    COINS,
-    NO_MOVE,
-    SEVEN_OF_COINS,
-    SEVENS,
-    card_of,
-    haul_of,
-    take_of,
-    value,
-)
-from escoba_env._engine.chance import below, draw
+from escoba_env._engine.cards import COINS, SEVEN_OF_COINS, SEVENS, value
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import count, scratch
-from escoba_env._engine.state import Array, State, unseen_by
+from escoba_env._engine.moves import NO_MOVE, card_of, haul_of, take_of
+from escoba_env._engine.rng import below, draw
+from escoba_env._engine.state import State, unseen_by
+from escoba_env._support.arrays import Array
 
-from .._agent import BuiltInAgent
-from .worth import HOLDINGS, find_even_holdings, hand_size_at, haul_worth, reply_to
+from .._core.agent import BuiltInAgent
+from .._heuristics.worth import HOLDINGS, find_even_holdings, hand_size_at, haul_worth, reply_to
 
 _TIE = 1e-7  # closer scores than this differ only by rounding
 

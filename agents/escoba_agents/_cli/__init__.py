@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from escoba_env._checks import suggest
+from escoba_env._support.checks import suggest
 
-from .._agent import AgentError
+from .._core.agent import AgentError
 
 _COMMANDS = {
     "train": "train a PPO agent by self-play",

@@ -3,16 +3,16 @@
 import argparse
 from typing import Any
 
-from escoba_env import Rules
-from escoba_env._rules import RULE_NAMES
+from escoba_env._internal import RULE_NAMES, one_round_by_default, with_players
+from escoba_env._support.formats import Format
+from escoba_env._support.toml import read_toml
 
-from .._search.advice import WORLDS, advise
-from .._search.sketch import SKETCH_KEYS
-from .._toml import read_toml
-from .table_options import add_table_options, overridden
+from .._analysis.advice import WORLDS, advise
+from .._analysis.partial_position import POSITION_PARTS
+from .rule_options import add_rule_options, overridden
 
-POSITION_VERSION = 1
-_PARTS = [key for key in SKETCH_KEYS if key != "rules"]
+FORMAT = Format("position", 1)
+_PARTS = [key for key in POSITION_PARTS if key != "rules"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--worlds", type=int, metavar="N", help=f"deals to try (default {WORLDS})")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
     parser.add_argument("--json", action="store_true", help="print the advice as JSON")
-    add_table_options(parser)
+    add_rule_options(parser)
 
 
 def _as_text(cards: Any) -> Any:
@@ -40,17 +40,14 @@ def _as_text(cards: Any) -> Any:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    given = (
-        read_toml(arguments.file, _PARTS + RULE_NAMES, POSITION_VERSION) if arguments.file else {}
-    )
+    given = read_toml(arguments.file, _PARTS + RULE_NAMES, FORMAT) if arguments.file else {}
     for part in _PARTS:
         if (typed := getattr(arguments, part)) is not None:
             given[part] = " ".join(typed) if part in ("hand", "table") else typed
     given |= {part: _as_text(given[part]) for part in ("hand", "table") if part in given}
     if isinstance(given.get("piles"), list):
         given["piles"] = list(map(_as_text, given["piles"]))
-    table = overridden({name: given.pop(name) for name in RULE_NAMES if name in given}, arguments)
-    if "scores" not in given and "target" not in table:
-        table.setdefault("rounds", 1)
-    advice = advise(rules=Rules(**table), seed=arguments.seed, worlds=arguments.worlds, **given)
+    in_file = with_players({name: given.pop(name) for name in RULE_NAMES if name in given})
+    rules = one_round_by_default(overridden(in_file, arguments), "scores" in given)
+    advice = advise(rules=rules, seed=arguments.seed, worlds=arguments.worlds, **given)
     print(advice.to_json() if arguments.json else advice)

@@ -5,8 +5,11 @@ import inspect
 import json
 from typing import Any
 
-from .._loading import BUILT_IN, resolve
-from .._text import columns
+from escoba_env._support.formats import Format
+
+from .._core.importing import resolve
+from .._core.registry import BUILT_IN
+from .._core.wording import columns
 
 _OTHERS = [
     ["runs/first", "a run folder or weights file"],
@@ -23,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     agents = [_describe(name) for name in BUILT_IN]
     if arguments.json:
-        print(json.dumps({"format": "escoba-agents", "version": 1, "agents": agents}, indent=2))
+        print(json.dumps(Format("escoba-agents", 1).heading | {"agents": agents}, indent=2))
         return
     rows = []
     for agent in agents:

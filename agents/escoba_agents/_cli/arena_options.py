@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from .._arena.match import ON_ERROR
-from .table_options import add_table_options, rules_from
+from .rule_options import add_rule_options, rules_from
 
 SPEC_HELP = (
     "a built-in agent, run folder, file.py:Class or module:Class, as [label=]spec[:key=value]"
@@ -31,7 +31,7 @@ def add_arena_options(parser: argparse.ArgumentParser) -> None:
         help="when a bot fails, stop the run (default) or forfeit that game",
     )
     add("--move-time", type=float, metavar="SECONDS", help="limit each move of users' bots")
-    add_table_options(parser)
+    add_rule_options(parser)
 
 
 def arena_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from .._arena.match import DEALS, DEALS_UNTIL_DECIDED, match
-from .._arena.sequential import SequentialTest
+from .._arena.statistics.sequential import SequentialTest
 from .arena_options import SPEC_HELP, add_arena_options, arena_options, prints_to_stderr
 
 _TEST_FLAGS = {

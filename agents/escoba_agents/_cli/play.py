@@ -9,10 +9,10 @@ from pathlib import Path
 from escoba_env import Rules
 from escoba_env.records import Record, read_records, write_records
 
-from .._loading import enter
-from .._table.sitting import DEFAULT_OPPONENT, Sitting
-from .._terminal.dialogue import Dialogue
-from .table_options import add_table_options, given_table_options
+from .._core.entrants import enter
+from .._ui.session import DEFAULT_OPPONENT, Session
+from .._ui.terminal.dialogue import Dialogue
+from .rule_options import add_rule_options, given_rule_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,25 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--record", type=Path, metavar="FILE", help="add the game to this file, finished or not"
     )
-    add_table_options(parser)
+    add_rule_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     opponents = [enter(spec) for spec in arguments.agents or [DEFAULT_OPPONENT]]
     if len(opponents) > 3:
         raise ValueError(f"a table has room for three agents, not {len(opponents)}")
-    options = given_table_options(arguments)
+    options = given_rule_options(arguments)
     options.setdefault("players", len(opponents) + 1)
-    sitting = Sitting(Rules(**options), opponents, arguments.seed)
+    session = Session(Rules(**options), opponents, arguments.seed)
     if arguments.record:
         _add(arguments.record, [])  # a file that won't do is refused before the game, not after
     if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is one more typo
         sys.stdin.reconfigure(errors="replace")
     try:
-        Dialogue(sitting).run()
+        Dialogue(session).run()
     finally:
         if arguments.record:
-            _add(arguments.record, [sitting.record()])
+            _add(arguments.record, [session.record()])
             print(f"The game is saved in {arguments.record}")
 
 

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from escoba_env import Game, Move
-from escoba_env._cards import card_names
-from escoba_env._checks import check_int
 from escoba_env._engine.state import AWARDS, PLAYS
-from escoba_env._records.files import read_line, read_lines
+from escoba_env._internal import card_names, read_line, record_lines
+from escoba_env._support.checks import check_int
 from escoba_env.records import Record
 
-from .._arena.results import describe
-from .._text import columns, counted, printable
+from .._core.wording import columns, counted, describe_rules, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     for number, record in _chosen(arguments.file, arguments.game):
         verdicts = None
         if arguments.review:
-            from .._search.review import review
+            from .._analysis.review import review
 
             verdicts = review(record, seed=arguments.seed, worlds=arguments.worlds)
         print(_as_json(record, verdicts) if arguments.json else _as_text(number, record, verdicts))
@@ -42,7 +40,7 @@ def _chosen(path: str, wanted: int | None) -> Iterator[tuple[int, Record]]:
     if wanted is not None:
         check_int("--game", wanted, 1)
     games = 0
-    for games, (number, line) in enumerate(read_lines(path), 1):
+    for games, (number, line) in enumerate(record_lines(path), 1):
         if wanted in (None, games):
             yield games, read_line(path, number, line)
         if wanted == games:
@@ -54,13 +52,8 @@ def _chosen(path: str, wanted: int | None) -> Iterator[tuple[int, Record]]:
 def _as_json(record: Record, review: Any) -> str:
     fields = json.loads(record.to_json())
     if review is not None:
-        moves = [
-            {"round": int(m.round), "seat": int(m.seat), "move": str(m.move), "best": str(m.best)}
-            | {"loss": float(m.loss), "error": float(m.error)}
-            for m in review.moves
-        ]
-        losses = [float(loss) for loss in review.losses]
-        fields["review"] = {"unit": review.unit, "moves": moves, "losses": losses}
+        moves = [vars(m) | {"move": str(m.move), "best": str(m.best)} for m in review.moves]
+        fields["review"] = {"unit": review.unit, "moves": moves, "losses": review.losses}
     return json.dumps(fields)
 
 
@@ -75,7 +68,7 @@ def _as_text(number: int, record: Record, review: Any) -> str:
     ]
     headings = ["", "seat", "hand", "table", "move"]
     headings += [] if review is None else [f"loss in {review.unit}"]
-    parts = [f"Game {number}: {describe(record.rules)}"]
+    parts = [f"Game {number}: {describe_rules(record.rules)}"]
     for index in range(len(record.decks)):
         dealer = printable(seats[(record.dealer + index) % len(seats)])
         rows = [headings, *plays[index * PLAYS : (index + 1) * PLAYS]]
@@ -97,7 +90,10 @@ def _play(game: Game, move: Move) -> list[str]:
     before, rounds = game.escobas[side], len(game.rounds)
     game.play(move)
     escoba = len(game.rounds) == rounds and game.escobas[side] > before
-    return [*(card_names(cards) or "-" for cards in cells), f"{move}{' escoba!' * escoba}"]
+    return [
+        *(card_names(cards) or "-" for cards in cells),
+        f"{move} escoba!" if escoba else str(move),
+    ]
 
 
 def _verdict(reviewed: Any) -> str:

@@ -2,11 +2,11 @@
 
 import argparse
 
-from escoba_env._checks import check_int, check_seed
-from escoba_env._extras import importing
+from escoba_env._support.checks import check_int, check_seed
+from escoba_env._support.extras import importing
 
-from .._loading import enter
-from .table_options import add_table_options, rules_from
+from .._core.entrants import enter
+from .rule_options import add_rule_options, rules_from
 
 _PORT = 8015
 
@@ -20,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--open", action="store_true", help="open the page in your browser")
     parser.add_argument("--seed", type=int, metavar="N", help="repeat the same games' deals")
-    add_table_options(parser)
+    add_rule_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     with importing("starlette uvicorn", "web"):
-        from .._web.app import build_app
-        from .._web.server import serve
+        from .._ui.web.app import build_app
+        from .._ui.web.server import serve
 
     port, rules = check_int("the port", arguments.port, 0, 65535), rules_from(arguments)
     seed = None if arguments.seed is None else check_seed(arguments.seed)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from .._arena.match import DEALS
-from .._arena.standings import first_faults
+from .._arena.reports.tournament_result import first_faults
 from .._arena.tournament import tournament
 from .arena_options import SPEC_HELP, add_arena_options, arena_options, prints_to_stderr
 

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import functools
 import os
 import shutil
 import sys
@@ -9,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .._ppo.folder import CURVE, quoted
-from .._ppo.settings import Settings, read_config
-from .._ppo.stopping import Stopped
-from .table_options import add_table_options, overridden
+from .._training.folder import CURVE, quoted
+from .._training.settings import Settings, read_config
+from .._training.stopping import Stopped
+from .rule_options import add_rule_options, overridden
 
 _OWN_SETTINGS = [setting for setting in dataclasses.fields(Settings) if setting.metadata]
 
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_table_options(parser)
+    add_rule_options(parser)
     group = parser.add_argument_group("settings")
     kinds: dict[Any, dict[str, Any]] = {
         int: {"type": whole_number, "metavar": "N"},
@@ -40,12 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         str: {"metavar": "TEXT"},
     }
     for setting in _OWN_SETTINGS:
-        default = (
-            " ".join(setting.default) if isinstance(setting.default, tuple) else setting.default
-        )
+        default, meaning = setting.default, setting.metadata["meaning"]
+        shown = " ".join(default) if isinstance(default, tuple) else str(default)
         group.add_argument(
             f"--{setting.name.replace('_', '-')}",
-            help=setting.metadata["meaning"] + f" (default {default})" * (default != ""),
+            help=f"{meaning} (default {shown})" if shown else meaning,
             **kinds.get(setting.type, {"nargs": "+", "metavar": "SPEC"}),
         )
 
@@ -53,13 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _settings(arguments: argparse.Namespace) -> Settings:
     given = read_config(arguments.config) if arguments.config else {}
     if arguments.resume and arguments.out:
-        from .._ppo.checkpoint import load_checkpoint
+        from .._training.checkpoint import load_checkpoint
 
         given = dataclasses.asdict(load_checkpoint(arguments.out).settings) | given
     typed = {setting.name: getattr(arguments, setting.name) for setting in _OWN_SETTINGS}
-    return Settings(
-        **overridden(given, arguments) | {k: v for k, v in typed.items() if v is not None}
-    )
+    typed = {name: value for name, value in typed.items() if value is not None}
+    return Settings(**overridden(given, arguments) | typed)
 
 
 def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], str]) -> int:
@@ -85,25 +84,23 @@ def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], 
 
 def _next_commands(result: Any) -> str:
     rules, folder = result.settings.rules, result.folder
-    table = " --teams" if rules.teams else f" --players {rules.players}" * (rules.players > 2)
+    players = f" --players {rules.players}" if rules.players > 2 else ""
+    players = " --teams" if rules.teams else players
     agent = quoted(folder if len(folder.parts) > 1 else f"./{folder}")
     scripts = Path(sys.executable).parent
     tools = "" if shutil.which("escoba") else f"{quoted(scripts)}{os.sep}"
     return (
         f"The learning curve is {folder / CURVE}. Next:\n"
-        f"  {tools}escoba match {agent} ppo --rounds 1 --deals 10000{table}\n"
-        f"  {tools}escoba play {agent}{table}\n"
+        f"  {tools}escoba match {agent} ppo --rounds 1 --deals 10000{players}\n"
+        f"  {tools}escoba play {agent}{players}\n"
         f"  {tools}tensorboard --logdir {agent}"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = _settings(arguments)
-    from .._ppo import run as runs  # torch loads only once the settings are known to be good
+    from .._training import run as runs  # torch loads only once the settings are known to be good
 
     name = Path(arguments.config).stem if arguments.config else "ppo"
-    return report_run(
-        lambda: runs.run(settings, arguments.out, name, arguments.resume, progress=True),
-        arguments.json,
-        _next_commands,
-    )
+    start = functools.partial(runs.run, settings, arguments.out, name, arguments.resume, True)
+    return report_run(start, arguments.json, _next_commands)

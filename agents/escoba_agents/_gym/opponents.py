@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from escoba_env._engine.state import Array
-from escoba_env._rows import GameRows
+from escoba_env._internal import GameRows
+from escoba_env._support.arrays import Array
 
-from .._loading import enter
-from .._seating import Player, seat
+from .._core.entrants import enter
+from .._core.seating import Player, seat
 
 
 class Opponents:
-    def __init__(self, opponent: Any, table: GameRows) -> None:
-        self._table = table
+    def __init__(self, opponent: Any, batch: GameRows) -> None:
+        self._batch = batch
         self._players: dict[int, Player] = {}  # by a number that is never used again
         self._listed = range(0)  # the numbers that new games draw from
-        self._number = np.full(len(table), -1)  # of each game's player
-        self.index = np.zeros(len(table), np.int64)  # its place in the list that it came from
+        self._number = np.full(len(batch), -1)  # of each game's player
+        self.index = np.zeros(len(batch), np.int64)  # its place in the list that it came from
         self.replace(opponent)
 
     def replace(self, opponent: Any) -> None:
@@ -25,14 +25,14 @@ class Opponents:
         listed = opponent if isinstance(opponent, list | tuple) else [opponent]
         if not listed:
             raise ValueError("the list of opponents is empty")
-        players = [seat(enter(agent), self._table) for agent in listed]
+        players = [seat(enter(agent), self._batch) for agent in listed]
         self._listed = range(self._listed.stop, self._listed.stop + len(players))
         self._players = {n: p for n, p in self._players.items() if n in self._number}
         self._players.update(zip(self._listed, players, strict=True))
 
     def begin(self, rows: Array, learner_seats: Array, choices: Array, seeds: Array) -> None:
         """Seat an opponent for new games. `choices` are draws, and `seeds` is [rows, others]."""
-        players = self._table.rules.players
+        players = self._batch.rules.players
         self.index[rows] = choices % len(self._listed)
         self._number[rows] = self._listed.start + self.index[rows]
         for player, own in self._groups(rows):

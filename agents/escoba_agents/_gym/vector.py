@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from escoba_env import Game
-from escoba_env._checks import check_choice, check_seed
-from escoba_env._engine.state import Array
-from escoba_env._rows import draws
+from escoba_env._internal import draws
+from escoba_env._support.arrays import Array
+from escoba_env._support.checks import check_choice, check_seed
 
+from .learner_games import LearnerGames, Observation, one_of
 from .single import EscobaGymEnv
-from .tables import Observation, Tables, one_of
 
 
 class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
@@ -36,25 +36,25 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = EscobaGymEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._tables = tables = Tables(num_envs, **options)
-        self.num_envs = len(tables.all)
-        self.rules, self.render_mode = tables.rules, tables.render_mode
-        self.single_observation_space = tables.observation_space
-        self.single_action_space = tables.action_space
-        self.observation_space = batch_space(tables.observation_space, self.num_envs)
-        self.action_space = batch_space(tables.action_space, self.num_envs)
+        self._games = games = LearnerGames(num_envs, **options)
+        self.num_envs = len(games.all)
+        self.rules, self.render_mode = games.rules, games.render_mode
+        self.single_observation_space = games.observation_space
+        self.single_action_space = games.action_space
+        self.observation_space = batch_space(games.observation_space, self.num_envs)
+        self.action_space = batch_space(games.action_space, self.num_envs)
 
     def game(self, index: int) -> Game:
         """Return a copy of one game."""
-        return self._tables.game(index)
+        return self._games.game(index)
 
     def set_opponent(self, opponent: Any) -> None:
         """Play this agent, or one of this list, in episodes that begin from now on."""
-        self._tables.opponents.replace(opponent)
+        self._games.opponents.replace(opponent)
 
     def action_masks(self) -> Array:
         """Return bool [num_envs, 40]: the legal actions."""
-        return self._tables.action_masks()
+        return self._games.action_masks()
 
     def reset(
         self,
@@ -66,43 +66,43 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
 
         One seed gives unrelated games, not those of `seed + i`, which runs with nearby seeds share.
         """
-        tables, rows = self._tables, self._rows_to_reset(options or {})
+        games, rows = self._games, self._rows_to_reset(options or {})
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise ValueError(f"{self.num_envs} games need as many seeds, not {len(seed)}")
             seeded = [row for row in rows.tolist() if seed[row] is not None]
-            tables.seed(np.array(seeded, np.int64), [check_seed(seed[row]) for row in seeded])
+            games.seed(np.array(seeded, np.int64), [check_seed(seed[row]) for row in seeded])
         elif seed is not None:
             super().reset(seed=check_seed(seed))
-            tables.seed(rows, draws(check_seed(seed), 0, self.num_envs)[rows])
-        tables.start(rows)
+            games.seed(rows, draws(check_seed(seed), 0, self.num_envs)[rows])
+        games.start(rows)
         return self._observe(None, self._ends(rows[:0], None))
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        tables = self._tables
-        finished = np.flatnonzero(tables.over)
+        games = self._games
+        finished = np.flatnonzero(games.over)
         if len(finished) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeeded(f"game {finished[0]} isn't under way: call reset()")
-        rewards, replaced = tables.step(actions)
+        rewards, replaced = games.step(actions)
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            done = tables.over
+            done = games.over
             finished = np.flatnonzero(done)
             ends = self._ends(finished, replaced)
-            tables.start(finished)
+            games.start(finished)
         else:
-            tables.start(finished)
-            done, ends = tables.over, {}
+            games.start(finished)
+            done, ends = games.over, {}
         observations, info = self._observe(replaced, ends)
         return observations, rewards, done, np.zeros_like(done), info
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        return tuple(map(self._tables.render, range(self.num_envs)))
+        return tuple(map(self._games.render, range(self.num_envs)))
 
     def _rows_to_reset(self, options: dict[str, Any]) -> Array:
         if "reset_mask" not in options:
-            return self._tables.all
+            return self._games.all
         chosen = np.asarray(options["reset_mask"])
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise ValueError(f"reset_mask must be {self.num_envs} booleans")
@@ -112,22 +112,22 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         """Return the same-step info about games that have ended. Its keys are there regardless."""
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             return {}
-        observations, last = np.full(self.num_envs, None), self._tables.observe(rows)
+        observations, last = np.full(self.num_envs, None), self._games.observe(rows)
         for i, row in enumerate(rows.tolist()):
             observations[row] = one_of(last, i)
         ended = np.zeros(self.num_envs, np.bool_)
         ended[rows] = True
-        info = _present(self._tables.info(replaced), ended)
+        info = _present(self._games.info(replaced), ended)
         return _present({"final_obs": observations, "final_info": info}, ended)
 
     def _observe(
         self, replaced: Array | None, ends: dict[str, Any]
     ) -> tuple[Observation, dict[str, Any]]:
-        observations = self._tables.observe(self._tables.all)
+        observations = self._games.observe(self._games.all)
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, np.bool_)
-        return observations, _present(self._tables.info(replaced), everywhere) | ends
+        return observations, _present(self._games.info(replaced), everywhere) | ends
 
 
 def _present(info: dict[str, Any], where: Array) -> dict[str, Any]:

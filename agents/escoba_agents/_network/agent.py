@@ -4,10 +4,10 @@ import functools
 from pathlib import Path
 
 from escoba_env import Rules
-from escoba_env._engine.state import Array
+from escoba_env._support.arrays import Array
+from escoba_env._support.checks import check_number
 
-from .._agent import BuiltInAgent
-from .._numbers import check_number
+from .._core.agent import BuiltInAgent
 from .forward import choose_moves
 from .layers import Net, pack
 from .weights_file import Weights, load_weights, shipped_path
@@ -25,8 +25,8 @@ class NetworkAgent(BuiltInAgent):
         self._weights, self._net, self._name = weights, pack(weights.tensors), "the network"
         self._temperature = check_number("temperature", temperature, 0, 100)
 
-    def _check_table(self, rules: Rules) -> None:
-        self._weights.check_table(self._name, rules)
+    def _check_rules(self, rules: Rules) -> None:
+        self._weights.check_rules(self._name, rules)
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         choose_moves(views, self._net, self._temperature, seeds, moves)
@@ -41,7 +41,7 @@ class TrainedAgent(NetworkAgent):
 
 
 class ShippedAgent(BuiltInAgent):
-    """The shipped self-play network, with no search. It samples if `temperature` is above 0."""
+    """The shipped network on hand-made features, with no search. `temperature` makes it sample."""
 
     def __init__(self, temperature: float = 0.0) -> None:
         self._temperature = check_number("temperature", temperature, 0, 100)

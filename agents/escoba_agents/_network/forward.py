@@ -1,46 +1,29 @@
-"""The policy and the critic, compiled. `_ppo.model` is the same network in torch, for training."""
+"""The policy and the critic, compiled. `_training.all_actions.model` is the same in torch.
+
+`moves`, `logits` and `probabilities` are [SHORTLIST], and `features` [SHORTLIST * MOVE_FEATURES].
+`position` and `standing` are [MAX_FEATURES].
+"""
 
 import math
 
 import numpy as np
 
-from escoba_env._engine.cards import card_of
-from escoba_env._engine.chance import draw, fraction
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.moves import card_of
 from escoba_env._engine.play import play_move
-from escoba_env._engine.state import (
-    HAND,
-    MAX_SEATS,
-    NOBODY,
-    Array,
-    State,
-    leader,
-    seat_after,
-    side_of,
-    unseen_by,
-    wrap,
-)
+from escoba_env._engine.rng import draw, fraction
+from escoba_env._engine.state import State, between_deals, seat_after, side_of, unseen_by, wrap
+from escoba_env._support.arrays import Array
 
-from .._bots.caution import SHORTLIST, shortlist
-from .._bots.outlook import ESCOBAS, FORECAST, OUTCOMES
-from .._bots.reading import read_hand
-from .._bots.worth import HOLDINGS, KINDS, find_holdings
-from .layers import (
-    CONTEXT,
-    CRITIC,
-    CRITIC_HIDDEN,
-    CRITIC_OUT,
-    HEAD,
-    LOGIT,
-    MAX_WIDTH,
-    MOVE,
-    TRUNK,
-    Net,
-    apply,
-)
+from .._heuristics.forecast import ESCOBAS, FORECAST, OUTCOMES
+from .._heuristics.hand_reading import read_hand
+from .._heuristics.shortlist import SHORTLIST, shortlist
+from .._heuristics.worth import HOLDINGS, KINDS, find_holdings
+from . import layers
+from .layers import MAX_WIDTH, Net, apply
 from .move_features import MOVE_FEATURES, write_move
-from .position_features import MAX_FEATURES, put_own_knowledge, write_critic_input, write_standing
+from .position_features import MAX_FEATURES, put_own_knowledge, write_standing
 
 SHORTLIST_FEATURES = SHORTLIST * MOVE_FEATURES
 
@@ -57,22 +40,22 @@ def score_moves(
     logits[0] = 0
     if found == 1:
         return found
-    odds, holdings, outlook = scratch(KINDS, 1.0), scratch(HOLDINGS, 1.0), scratch(FORECAST, 1.0)
+    odds, holdings, forecast = scratch(KINDS, 1.0), scratch(HOLDINGS, 1.0), scratch(FORECAST, 1.0)
     read_hand(game, seat_after(game, game.turn, 1), odds)
     find_holdings(unseen_by(game, game.turn), odds, holdings)
-    put_own_knowledge(position, write_standing(game, outlook, position), game, holdings)
+    put_own_knowledge(position, write_standing(game, forecast, position), game, holdings)
 
     context = scratch(MAX_WIDTH, np.float32(0))
     wide, narrow = scratch(MAX_WIDTH, np.float32(0)), scratch(MAX_WIDTH, np.float32(0))
-    apply(net, TRUNK, position, False, wide)
-    apply(net, CONTEXT, wide, True, context)
+    apply(net, layers.TRUNK, position, False, wide)
+    apply(net, layers.CONTEXT, wide, True, context)
     for i in range(found):
         described = features[i * MOVE_FEATURES :]
-        write_move(game, moves[i], holdings, outlook, described)
-        for unit in range(apply(net, MOVE, described, False, wide)):
+        write_move(game, moves[i], holdings, forecast, described)
+        for unit in range(apply(net, layers.MOVE, described, False, wide)):
             wide[unit] += context[unit]
-        apply(net, HEAD, wide, True, narrow)
-        apply(net, LOGIT, narrow, True, wide)
+        apply(net, layers.HEAD, wide, True, narrow)
+        apply(net, layers.LOGIT, narrow, True, wide)
         logits[i] = wide[0]
     return found
 
@@ -86,20 +69,20 @@ def move_logits(game: State, net: Net, moves: Array, logits: Array) -> int:
 
 
 @inline
-def find_chances(logits: Array, found: int, temperature: float, chances: Array) -> None:
+def softmax(logits: Array, found: int, temperature: float, probabilities: Array) -> None:
     top, weights = logits[0], 0.0
     for i in range(found):
         top = max(top, logits[i])
     for i in range(found):
-        chances[i] = math.exp((logits[i] - top) / temperature)
-        weights += chances[i]
+        probabilities[i] = math.exp((logits[i] - top) / temperature)
+        weights += probabilities[i]
     for i in range(found):
-        chances[i] /= weights
+        probabilities[i] /= weights
 
 
 @inline
 def pick(moves: Array, logits: Array, found: int, temperature: float, seed: int) -> int:
-    """Sample a move's index from the softmax, or take the best at temperature 0.
+    """Sample a move's index by the Gumbel-max trick, or take the best at temperature 0.
 
     The noise goes by card, so that one seed tends to choose the same card in similar positions.
     """
@@ -130,12 +113,6 @@ def choose_moves(views: Array, net: Net, temperature: float, seeds: Array, moves
 
 
 @inline
-def between_deals(game: State) -> bool:
-    """Tell whether a deal has just been played out, so that nobody knows more than anybody else."""
-    return game.plays % (HAND * game.players) == 0
-
-
-@inline
 def finish_deal(game: State, net: Net, temperature: float, seed: int) -> None:
     """Let the network play every seat, each with its own knowledge, to the end of the deal."""
     while not between_deals(game):
@@ -143,21 +120,13 @@ def finish_deal(game: State, net: Net, temperature: float, seed: int) -> None:
 
 
 @inline
-def gather_cards(game: State) -> None:
-    """Make the position before a round is dealt, which the critic values between rounds."""
-    game.table, game.plays, game.last_capturer, game.turn = 0, 0, NOBODY, leader(game)
-    for side in range(MAX_SEATS):
-        game.piles[side] = game.escobas[side] = 0
-
-
-@inline
 def ask_critic(game: State, net: Net, standing: Array, forecast: Array) -> None:
     """Forecast a position between deals. It looks at no hand. `standing` gets its input."""
     wide, narrow = scratch(MAX_WIDTH, np.float32(0)), scratch(MAX_WIDTH, np.float32(0))
-    write_critic_input(game, standing)
-    apply(net, CRITIC, standing, False, wide)
-    apply(net, CRITIC_HIDDEN, wide, True, narrow)
-    apply(net, CRITIC_OUT, narrow, True, wide)
+    write_standing(game, scratch(FORECAST, 1.0), standing)
+    apply(net, layers.CRITIC, standing, False, wide)
+    apply(net, layers.CRITIC_HIDDEN, wide, True, narrow)
+    apply(net, layers.CRITIC_OUT, narrow, True, wide)
     for i in range(game.sides):
         side = wrap(side_of(game, game.turn) + i, game.sides)
         for outcome in range(OUTCOMES):

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from escoba_env._engine.cards import without_lowest
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import lowest, scratch
-from escoba_env._engine.state import Array
+from escoba_env._support.arrays import Array
 
 LAYERS = ("trunk", "context", "move", "head", "logit", "critic", "critic_hidden", "forecast")
 TRUNK, CONTEXT, MOVE, HEAD, LOGIT, CRITIC, CRITIC_HIDDEN, CRITIC_OUT = range(len(LAYERS))

@@ -6,13 +6,14 @@ the standing and the mover's own knowledge. Both are relative to the side that m
 
 from escoba_env._engine.cards import ACES, ALL, COINS, SEVEN_OF_COINS, SEVENS, SIXES, total
 from escoba_env._engine.compiler import inline
-from escoba_env._engine.intrinsics import count, scratch
+from escoba_env._engine.intrinsics import count
 from escoba_env._engine.scoring import CARDS_AWARD, COINS_AWARD, PRIME_AWARD, prime_strength
-from escoba_env._engine.state import HAND, MAX_SEATS, Array, State, captured, side_of, wrap
+from escoba_env._engine.state import HAND, MAX_SEATS, State, captured, side_of, wrap
+from escoba_env._support.arrays import Array
 
-from .._bots.caution import capturers, chance_of_any, danger, sweepers
-from .._bots.outlook import FORECAST, OUTCOMES, expected_points, prime_merit, write_outlook
-from .._bots.worth import POINT
+from .._heuristics.danger import capturers, chance_of_any, danger, sweepers
+from .._heuristics.forecast import OUTCOMES, expected_points, forecast_by_formula, prime_merit
+from .._heuristics.worth import POINT
 
 _VALUES = 10
 _TOTALS = 16
@@ -66,11 +67,11 @@ def put_table(out: Array, at: int, table: int) -> int:
 
 
 @inline
-def _put_score(out: Array, at: int, game: State, side: int, outlook: Array) -> int:
+def _put_score(out: Array, at: int, game: State, side: int, forecast: Array) -> int:
     if game.rounds == 1:
         return put_one_hot(out, at, _SCORE_FEATURES, -1)
     best = max(game.scores[0], game.scores[1], game.scores[2], game.scores[3])
-    score = game.scores[side] + expected_points(outlook, side)
+    score = game.scores[side] + expected_points(forecast, side)
     needed = 3.0 * (game.rounds - game.round) if game.rounds else game.target - score
     needed = min(max(needed, 0.0), 40.0)
     at = put(out, at, min(max((score - best) / 4, -5.0), 5.0))
@@ -80,7 +81,7 @@ def _put_score(out: Array, at: int, game: State, side: int, outlook: Array) -> i
 
 
 @inline
-def _put_pile(out: Array, at: int, game: State, side: int, outlook: Array) -> int:
+def _put_pile(out: Array, at: int, game: State, side: int, forecast: Array) -> int:
     pile, left = game.piles[side], ALL & ~captured(game)
     rival_cards = rival_coins = 0
     for other in range(game.sides):
@@ -99,7 +100,7 @@ def _put_pile(out: Array, at: int, game: State, side: int, outlook: Array) -> in
     at = put(out, at, 1.0 * (prime_strength(pile, game.prime) == 0))
     at = put(out, at, 1.0 * (side == game.last_capturer))
     for award in (CARDS_AWARD, COINS_AWARD, PRIME_AWARD):
-        at = put(out, at, 4 * (outlook[side * OUTCOMES + award] - 1 / game.sides))
+        at = put(out, at, 4 * (forecast[side * OUTCOMES + award] - 1 / game.sides))
     return at
 
 
@@ -112,23 +113,21 @@ def _put_prime_race(out: Array, at: int, game: State, side: int) -> int:
         pattern = 0
         for rank in (SEVENS, SIXES, ACES):
             card = rank & COINS << 10 * suit
-            place = (
-                count(card & pile) + 2 * count(card & gone & ~pile) + 3 * count(card & game.table)
-            )
-            pattern = pattern * _PLACES + place
+            place = count(card & pile) + 2 * count(card & gone & ~pile)
+            pattern = pattern * _PLACES + place + 3 * count(card & game.table)
         out[at + pattern] += 1
     return end
 
 
 @inline
-def write_standing(game: State, outlook: Array, out: Array) -> int:
-    """Write what needs no sight of any hand. `outlook` gets the forecast by formula."""
+def write_standing(game: State, forecast: Array, out: Array) -> int:
+    """Write what needs no sight of any hand. `forecast` gets the forecast by formula."""
     side, sides, at = side_of(game, game.turn), game.sides, 0
-    write_outlook(game, side, 0, outlook)
+    forecast_by_formula(game, side, 0, forecast)
     for i in range(sides):
-        at = _put_score(out, at, game, wrap(side + i, sides), outlook)
+        at = _put_score(out, at, game, wrap(side + i, sides), forecast)
     for i in range(sides):
-        at = _put_pile(out, at, game, wrap(side + i, sides), outlook)
+        at = _put_pile(out, at, game, wrap(side + i, sides), forecast)
     to_come = ALL & ~(captured(game) | game.table)
     at = _put_prime_race(out, at, game, side)
     at = put_table(out, at, game.table)
@@ -137,11 +136,6 @@ def write_standing(game: State, outlook: Array, out: Array) -> int:
     at = put(out, at, 3 * chance_of_any(sweepers(game.table), to_come, HAND))
     at = put(out, at, chance_of_any(capturers(game.table), to_come, HAND))
     return put(out, at, 2 * danger(game.table, to_come, HAND) / POINT)
-
-
-@inline
-def write_critic_input(game: State, out: Array) -> None:
-    write_standing(game, scratch(FORECAST, 1.0), out)
 
 
 @inline

@@ -1,6 +1,5 @@
 """The weights file: safetensors, with a format version and the rules that it was trained under."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,16 +10,17 @@ import numpy as np
 import safetensors.numpy
 
 from escoba_env import Rules
-from escoba_env._engine.state import Array
-from escoba_env._rules import table_name
+from escoba_env._internal import players_name, stored_rules
+from escoba_env._support.arrays import Array
+from escoba_env._support.files import write_atomically
+from escoba_env._support.formats import Format
 
-from .._bots.outlook import OUTCOMES
-from .._files import write_atomically
+from .._heuristics.forecast import OUTCOMES
 from .layers import BLOCK, LAYERS, MAX_WIDTH
 from .move_features import MOVE_FEATURES
 from .position_features import OWN_FEATURES, standing_size
 
-FORMAT, VERSION = "escoba-weights", 1
+FORMAT = Format("escoba-weights", 1)
 FILE_NAME = "weights.safetensors"
 SHIPPED = Path(__file__).parent / "weights"
 _MAX_BYTES = 1 << 26
@@ -35,10 +35,10 @@ class Weights:
     def width(self) -> int:
         return len(self.tensors["trunk.bias"])
 
-    def check_table(self, name: str, rules: Rules) -> None:
-        if table_name(rules) != table_name(self.rules):
+    def check_rules(self, name: str, rules: Rules) -> None:
+        if players_name(rules) != players_name(self.rules):
             raise ValueError(
-                f"{name} was trained for {table_name(self.rules)}, not {table_name(rules)}"
+                f"{name} was trained for {players_name(self.rules)}, not {players_name(rules)}"
             )
 
 
@@ -62,30 +62,25 @@ def write_tensors(path: Path, tensors: Mapping[str, Array], facts: dict[str, Any
     write_atomically(path, safetensors.numpy.save(arrays, {"escoba": json.dumps(facts)}))
 
 
-def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Array], dict[str, Any]]:
-    """Read what `write_tensors` wrote, if it is of this format and no newer than this version."""
+def read_tensors(path: Path, kind: Format) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Read what `write_tensors` wrote, if it is of this format and no newer than this release."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
             facts = json.loads((file.metadata() or {})["escoba"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        found, newer = facts["format"], facts["version"] > version
+        found, version = facts["format"], facts["version"]
     except OSError:
         raise
     except Exception as error:
-        raise ValueError(f"{path} is damaged, or isn't an {kind} file ({error})") from None
-    if found != kind:
-        raise ValueError(f"{path} isn't an {kind} file: its format is {found!r:.40}")
-    if newer:
-        raise ValueError(
-            f"{path} has format version {facts['version']}, and this release reads up to "
-            f"{version}: upgrade escoba-env"
-        )
+        raise ValueError(f"{path} is damaged, or isn't an {kind.name} file ({error})") from None
+    if found != kind.name:
+        raise ValueError(f"{path} isn't an {kind.name} file: its format is {found!r:.40}")
+    kind.check_version(path, version)
     return tensors, facts
 
 
 def save_weights(path: Path, weights: Weights) -> None:
-    facts = {"format": FORMAT, "version": VERSION, "rules": dataclasses.asdict(weights.rules)}
-    write_tensors(path, weights.tensors, facts)
+    write_tensors(path, weights.tensors, FORMAT.heading | {"rules": stored_rules(weights.rules)})
 
 
 def load_weights(path: Path) -> Weights:
@@ -96,7 +91,7 @@ def load_weights(path: Path) -> Weights:
         raise FileNotFoundError(f"there is no weights file {path}")
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes for weights")
-    tensors, facts = read_tensors(path, FORMAT, VERSION)
+    tensors, facts = read_tensors(path, FORMAT)
     try:
         weights = Weights(Rules(**facts["rules"]), tensors)
         check_tensors(tensors, weights.rules.sides, weights.width)

@@ -1,1 +1,1 @@
-"""Search over sampled deals, the exact endgame, and the advice and reviews built on them."""
+"""Determinised Monte Carlo search, and the exact solver of the last deal."""

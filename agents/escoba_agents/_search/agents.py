@@ -1,13 +1,13 @@
 """`search` and `champion`."""
 
-from escoba_env._checks import check_int
-from escoba_env._engine.state import Array, State
+from escoba_env._engine.state import State
+from escoba_env._support.arrays import Array
+from escoba_env._support.checks import check_int, check_positive
 
-from .._agent import BuiltInAgent
+from .._core.agent import BuiltInAgent
+from .._heuristics.win_chances import FOR_MARGIN, win_chances_for
 from .._network.agent import shipped_net
-from .._numbers import check_positive
-from .stakes import FOR_MARGIN, stakes_of
-from .thinking import MAX_WORLDS, Thinker
+from .monte_carlo import MAX_WORLDS, Search
 
 
 class _Searcher(BuiltInAgent):
@@ -21,9 +21,9 @@ class _Searcher(BuiltInAgent):
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         for i, seed in enumerate(seeds.tolist()):
-            moves[i] = self._thinker(views[i], seed).best_move(self._worlds, self._seconds)
+            moves[i] = self._search(views[i], seed).best_move(self._worlds, self._seconds)
 
-    def _thinker(self, view: State, seed: int) -> Thinker:
+    def _search(self, view: State, seed: int) -> Search:
         raise NotImplementedError
 
 
@@ -38,8 +38,8 @@ class SearchAgent(_Searcher):
     def __init__(self, worlds: int = 2000, seconds: float | None = None) -> None:
         super().__init__(worlds, seconds)
 
-    def _thinker(self, view: State, seed: int) -> Thinker:
-        return Thinker(view, None, FOR_MARGIN, seed)
+    def _search(self, view: State, seed: int) -> Search:
+        return Search(view, None, FOR_MARGIN, seed)
 
 
 class ChampionAgent(_Searcher):
@@ -58,6 +58,6 @@ class ChampionAgent(_Searcher):
             raise TypeError(f"to_win must be true or false, not {to_win!r:.40}")
         self._to_win = to_win
 
-    def _thinker(self, view: State, seed: int) -> Thinker:
+    def _search(self, view: State, seed: int) -> Search:
         net = shipped_net(int(view["players"]), int(view["sides"]))
-        return Thinker(view, net, stakes_of(view) if self._to_win else FOR_MARGIN, seed)
+        return Search(view, net, win_chances_for(view) if self._to_win else FOR_MARGIN, seed)

@@ -3,20 +3,22 @@
 import numpy as np
 
 from escoba_env._engine.cards import CARDS
-from escoba_env._engine.chance import draw
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.play import play_move
-from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, Array, State, side_of
+from escoba_env._engine.rng import draw
+from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, State, between_deals, side_of
+from escoba_env._support.arrays import Array
 
-from .._bots.caution import shortlist
-from .._bots.outlook import FORECAST, write_outlook
-from .._bots.worth import KINDS
-from .._network.forward import ask_critic, between_deals, move_logits, network_move
+from .._heuristics.cautious import natural_move
+from .._heuristics.forecast import FORECAST, forecast_by_formula
+from .._heuristics.shortlist import shortlist
+from .._heuristics.win_chances import forecast_value
+from .._heuristics.worth import KINDS
+from .._network.forward import ask_critic, move_logits, network_move
 from .._network.layers import Net
 from .._network.position_features import MAX_FEATURES
-from .solver import natural_move, solve
-from .stakes import forecast_value
+from .solver import solve
 from .worlds import deal_world, read_hands, weight_by_network, weight_by_reading
 
 # With a network, each deal is tried against two styles of opponent: the network's own, and a plain,
@@ -41,18 +43,24 @@ def _play_on(game: State, net: Net | None, plain: bool) -> None:
 
 
 @inline
-def _estimate(game: State, net: Net | None, chances: Array, side: int, seed: int) -> float:
+def _estimate(game: State, net: Net | None, win_chances: Array, side: int, seed: int) -> float:
     forecast = scratch(FORECAST, 1.0)
     if net is None:
-        write_outlook(game, side, 0, forecast)
+        forecast_by_formula(game, side, 0, forecast)
     else:
         ask_critic(game, net, scratch(MAX_FEATURES, np.float32(0)), forecast)
-    return forecast_value(game, forecast, chances, side, seed)
+    return forecast_value(game, forecast, win_chances, side, seed)
 
 
 @inline
 def _play_out(
-    game: State, net: Net | None, plain: bool, chances: Array, side: int, trust: float, seed: int
+    game: State,
+    net: Net | None,
+    plain: bool,
+    win_chances: Array,
+    side: int,
+    trust: float,
+    seed: int,
 ) -> float:
     """Blend the value at the end of this deal with that a deal later, which has weight `trust`."""
     value, weight = 0.0, 1.0  # what has been counted, and the weight still to give
@@ -61,12 +69,12 @@ def _play_out(
         if between_deals(game) and game.plays < PLAYS and not (looked_ahead and _is_solvable(game)):
             share = weight if looked_ahead else 1 - trust
             if share:
-                value += share * _estimate(game, net, chances, side, seed)
+                value += share * _estimate(game, net, win_chances, side, seed)
             weight, looked_ahead = weight - share, True
             if weight == 0:
                 return value
         if _is_solvable(game):
-            return value + weight * solve(game, chances, side, _SOLVER_LIMIT)[0]
+            return value + weight * solve(game, win_chances, side, _SOLVER_LIMIT)[0]
         _play_on(game, net, plain and side_of(game, game.turn) != side)
 
 
@@ -81,14 +89,14 @@ def first_look(view: State, net: Net | None, moves: Array, logits: Array) -> int
 @kernel
 def try_moves(
     view: State,
-    moves: Array,
+    moves: Array,  # [M]
     net: Net | None,
-    chances: Array,
+    win_chances: Array,
     trust: float,
     seed: int,
     first: int,
-    weights: Array,
-    values: Array,
+    weights: Array,  # [W]
+    values: Array,  # [W, M]
 ) -> None:
     """Write the weight of each world from number `first` on, and each move's value in it."""
     games, odds = scratch(2, view), scratch(_ALL_ODDS, 1.0)
@@ -99,14 +107,14 @@ def try_moves(
         plain = (first + row) % STYLES == 0
         games[0] = view
         deal_world(world, index, draw(seed, 0))
-        if net is None:
+        if net is None:  # noqa: SIM114 (numba prunes this test only when it stands alone)
+            weights[row] = weight_by_reading(world, odds)
+        elif plain:
             weights[row] = weight_by_reading(world, odds)
         else:
-            weights[row] = (
-                weight_by_reading(world, odds) if plain else weight_by_network(world, net)
-            )
+            weights[row] = weight_by_network(world, net)
         luck = draw(draw(seed, 1), first + row)
         for i in range(len(moves)):
             games[1] = world
             play_move(games[1], moves[i])
-            values[row, i] = _play_out(games[1], net, plain, chances, side, trust, luck)
+            values[row, i] = _play_out(games[1], net, plain, win_chances, side, trust, luck)

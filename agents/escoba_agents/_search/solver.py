@@ -3,30 +3,24 @@
 import numpy as np
 
 from escoba_env._engine.captures import first_move, next_move
-from escoba_env._engine.cards import NO_MOVE
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
-from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, Array, State, side_of, unseen_by
+from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, State, side_of, unseen_by
+from escoba_env._support.arrays import Array
 
-from .._bots.caution import SHORTLIST, cautious_move, shortlist
-from .._bots.outlook import FORECAST, write_result
-from .._bots.worth import hand_size_at
-from .stakes import result_value
+from .._heuristics.cautious import natural_move
+from .._heuristics.forecast import FORECAST, write_result
+from .._heuristics.shortlist import SHORTLIST, shortlist
+from .._heuristics.win_chances import result_value
 
 _DEPTH = HAND * MAX_SEATS + 1
 _VALUES = _DEPTH * MAX_SEATS
 
 
 @inline
-def natural_move(game: State) -> int:
-    """Return the cautious move of the seat to move, by what that seat knows."""
-    unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)
-    return cautious_move(game.hands[game.turn], game.table, unseen, held)[0]
-
-
-@inline
-def solve(game: State, chances: Array, side: int, limit: int) -> tuple[float, bool]:
+def solve(game: State, win_chances: Array, side: int, limit: int) -> tuple[float, bool]:
     """Return what a last deal is worth to `side` when every side does its best for itself.
 
     After `limit` positions it follows only natural moves, so that no table is a trap; the second
@@ -51,7 +45,7 @@ def solve(game: State, chances: Array, side: int, limit: int) -> tuple[float, bo
         elif node.plays == PLAYS:
             write_result(node, result)
             for other in range(game.sides):
-                best[here + other] = result_value(node, result, chances, other)
+                best[here + other] = result_value(node, result, win_chances, other)
         else:
             best[here + mover] = -np.inf
             move = first_move(hand, node.table) if limit > 0 else natural_move(node)
@@ -68,12 +62,12 @@ def solve(game: State, chances: Array, side: int, limit: int) -> tuple[float, bo
 
 @kernel
 def solve_moves(
-    view: State, moves: Array, chances: Array, limit: int, values: Array, hopes: Array
+    view: State, moves: Array, win_chances: Array, limit: int, values: Array, tiebreaks: Array
 ) -> bool:
     """Value the moves of a two-player last deal, where the unseen cards are the other hand.
 
-    `hopes` tells equal moves apart: it is the value if the reply is the natural one, or any one.
-    Return whether every value was found within the limit.
+    All three arrays are [M]. A move's tiebreak is its value if the reply is the natural one, or any
+    one. Return whether every value was found within the limit.
     """
     games, replies = scratch(2, view), scratch(SHORTLIST, 0)
     seat, exact = side_of(view, view.turn), True
@@ -82,16 +76,14 @@ def solve_moves(
         after = games[0]
         after.hands[1 - seat] = unseen_by(view, seat)
         play_move(after, moves[i])
-        values[i], finished = solve(after, chances, seat, limit)
-        hopes[i], exact = 0, exact and finished
+        values[i], finished = solve(after, win_chances, seat, limit)
+        tiebreaks[i], exact = 0, exact and finished
         if after.plays < PLAYS and len(moves) <= SHORTLIST:
-            natural, found = (
-                natural_move(after),
-                shortlist(after.hands[1 - seat], after.table, replies),
-            )
+            natural = natural_move(after)
+            found = shortlist(after.hands[1 - seat], after.table, replies)
             for reply in replies[:found]:
                 games[1] = after
                 play_move(games[1], reply)
                 weight = (reply == natural) + 1 / found
-                hopes[i] += weight * solve(games[1], chances, seat, limit // found)[0]
+                tiebreaks[i] += weight * solve(games[1], win_chances, seat, limit // found)[0]
     return exact

@@ -3,37 +3,25 @@
 import numpy as np
 
 from escoba_env._engine.captures import is_escoba, table_before
-from escoba_env._engine.cards import CARDS, NO_MOVE, card_of, haul_of, take_of, without_lowest
-from escoba_env._engine.chance import draw, shuffle
+from escoba_env._engine.cards import CARDS, without_lowest
 from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.hidden import fill_other_hands, hidden_cards, shuffle_into
 from escoba_env._engine.intrinsics import count, lowest, scratch, wide
-from escoba_env._engine.state import (
-    NOBODY,
-    Array,
-    State,
-    hand_size,
-    plays_left_in_deal,
-    seat_after,
-    side_of,
-    unseen_by,
-)
+from escoba_env._engine.moves import NO_MOVE, card_of, haul_of, take_of
+from escoba_env._engine.rng import draw
+from escoba_env._engine.state import NOBODY, State, seat_after, side_of, unseen_by
+from escoba_env._support.arrays import Array
 
-from .._bots.caution import SHORTLIST
-from .._bots.reading import first_play_of_deal, read_hand
-from .._bots.worth import KINDS, kind_of
-from .._network.forward import find_chances, move_logits
+from .._heuristics.hand_reading import first_play_of_deal, read_hand
+from .._heuristics.shortlist import SHORTLIST
+from .._heuristics.worth import KINDS, kind_of
+from .._network.forward import move_logits, softmax
 from .._network.layers import Net
 
 # The others aren't the network: their choices are taken as looser than its own, and as now and
 # then beyond explaining.
 _LOOSENESS = 2.5
 _ODD_MOVE = 0.02
-
-
-@kernel
-def hidden_cards(view: State) -> int:
-    """Count the cards in the other hands."""
-    return plays_left_in_deal(view) - hand_size(view, view.turn)
 
 
 @kernel
@@ -45,28 +33,15 @@ def worlds_in_set(view: State) -> int:
 @inline
 def deal_world(world: State, index: int, seed: int) -> None:
     """Fill a concealed game. Dealing in sets gives every card its fair share of the worlds."""
-    seat, in_set = world.turn, worlds_in_set(world)
-    order, size, unseen = scratch(CARDS, world.dealer), 0, unseen_by(world, seat)
-    rest = unseen
-    while rest:
-        order[size] = lowest(rest)
-        size, rest = size + 1, without_lowest(rest)
-    shuffle(order[:size], 0, draw(seed, 2 * (index // in_set)))
-    at = index % in_set * hidden_cards(world)
-    for other in range(world.players):
-        if other != seat:
-            for _ in range(hand_size(world, other)):
-                world.hands[other] |= 1 << order[at]
-                at += 1
-            unseen &= ~world.hands[other]
-    for place in range(world.dealt, CARDS):
-        world.deck[place] = lowest(unseen)
-        unseen = without_lowest(unseen)
-    shuffle(world.deck, wide(world.dealt), draw(seed, 2 * index + 1))
+    seat, in_set = wide(world.turn), worlds_in_set(world)
+    order, unseen = scratch(CARDS, np.int8(0)), unseen_by(world, seat)
+    shuffle_into(order, wide(0), unseen, draw(seed, 2 * (index // in_set)))
+    held = fill_other_hands(world, seat, order, index % in_set * hidden_cards(world), wide(1))
+    shuffle_into(world.deck, wide(world.dealt), unseen & ~held, draw(seed, 2 * index + 1))
 
 
 @inline
-def read_hands(view: State, odds: Array) -> None:
+def read_hands(view: State, odds: Array) -> None:  # odds: [MAX_SEATS * KINDS]
     for seat in range(view.players):
         read_hand(view, seat, odds[seat * KINDS :])
 
@@ -105,7 +80,7 @@ def _take_back(game: State) -> int:
 def weight_by_network(world: State, net: Net) -> float:
     """Return the chance that the others, holding these hands, play this deal as they did."""
     earlier, moves = scratch(1, world), scratch(SHORTLIST, 0)
-    logits, chances = scratch(SHORTLIST, np.float32(0)), scratch(SHORTLIST, 1.0)
+    logits, probabilities = scratch(SHORTLIST, np.float32(0)), scratch(SHORTLIST, 1.0)
     earlier[0] = world
     game, weight = earlier[0], 1.0
     for play in range(world.plays - 1, first_play_of_deal(world) - 1, -1):
@@ -114,9 +89,9 @@ def weight_by_network(world: State, net: Net) -> float:
         move = _take_back(game)
         if game.turn != world.turn and world.hands[game.turn]:
             found = move_logits(game, net, moves, logits)
-            find_chances(logits, found, _LOOSENESS, chances)
+            softmax(logits, found, _LOOSENESS, probabilities)
             chance = _ODD_MOVE
             for i in range(found):
-                chance += chances[i] * (card_of(moves[i]) == card_of(move))
+                chance += probabilities[i] * (card_of(moves[i]) == card_of(move))
             weight *= chance
     return weight

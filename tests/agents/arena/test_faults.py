@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from escoba_agents import AgentError, match
-from escoba_agents._arena import timed, workers
+from escoba_agents._arena.playing import scheduler, timed
 from escoba_env import Rules
 from escoba_env.records import read_records
 
@@ -119,7 +119,7 @@ def test_a_bot_that_hangs_while_it_is_built_is_killed(monkeypatch):
 
 
 def test_a_worker_that_dies_is_an_error_and_not_a_hang(monkeypatch):
-    monkeypatch.setattr(workers, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(scheduler, "_SECONDS_ALONE", 0)
     with pytest.raises(AgentError, match=r"ana crashed in deals .* --move-time"):
         play("crashes", workers=2)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from escoba_agents import load_agent, match
-from escoba_agents._arena import workers
+from escoba_agents._arena.playing import scheduler
 from escoba_agents._bots.scripted import GreedyAgent
 from escoba_env import Rules, observation_slices
 from escoba_env.records import read_records
@@ -91,7 +91,7 @@ def test_luck_cancels_exactly_between_copies_of_a_fixed_bot(rules):
 
 @pytest.mark.parametrize(("agent", "deals"), [("greedy", 700), (Careless, 40)])
 def test_workers_change_nothing(tmp_path, monkeypatch, agent, deals):
-    monkeypatch.setattr(workers, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(scheduler, "_SECONDS_ALONE", 0)
     one, two = (
         match([agent, "random"], ROUND, deals=deals, workers=n, record=tmp_path / str(n))
         for n in (1, 2)
@@ -101,7 +101,7 @@ def test_workers_change_nothing(tmp_path, monkeypatch, agent, deals):
 
 
 def test_a_bot_that_cannot_be_sent_to_a_process_plays_here(monkeypatch):
-    monkeypatch.setattr(workers, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(scheduler, "_SECONDS_ALONE", 0)
     lock = threading.Lock()
 
     def policy(_observation, mask):

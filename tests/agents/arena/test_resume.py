@@ -1,18 +1,16 @@
-import json
 import random
 from pathlib import Path
 
 import pytest
 
 from escoba_agents import load_agent, match
-from escoba_agents._arena.fingerprint import fingerprint
-from escoba_agents._arena.table import Table
-from escoba_agents._loading import enter
+from escoba_agents._arena.playing.referee import Referee
+from escoba_agents._arena.resuming.fingerprint import fingerprint
+from escoba_agents._core.entrants import enter
 from escoba_agents._network import weights_file
 from escoba_env import Rules
 
 ROUND = Rules(rounds=1)
-SAMPLES = Path(__file__).parents[2] / "samples" / "arena"
 
 
 class Careless:
@@ -27,8 +25,10 @@ class Careless:
 def dealt(tmp_path, monkeypatch):
     """List the deals that are really played."""
     monkeypatch.chdir(tmp_path)
-    deals, play = [], Table.play
-    monkeypatch.setattr(Table, "play", lambda self, block: deals.extend(block) or play(self, block))
+    deals, play = [], Referee.play
+    monkeypatch.setattr(
+        Referee, "play", lambda self, block: deals.extend(block) or play(self, block)
+    )
     return deals
 
 
@@ -51,7 +51,7 @@ def test_more_deals_and_fewer_give_what_an_unbroken_run_gives(dealt, agent):
 
 
 def test_an_interrupted_match_goes_on(dealt, monkeypatch):
-    expected, unbroken = play(Careless), Table.play
+    expected, unbroken = play(Careless), Referee.play
 
     def interrupted(self, deals):
         if 20 in deals:
@@ -59,7 +59,7 @@ def test_an_interrupted_match_goes_on(dealt, monkeypatch):
         return unbroken(self, deals)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Table, "play", interrupted)
+        patch.setattr(Referee, "play", interrupted)
         play(Careless, resume="kept")
     dealt.clear()
     assert play(Careless, resume="kept") == expected
@@ -103,15 +103,6 @@ def test_another_match_is_refused_and_nothing_is_lost(tmp_path, options, message
     with pytest.raises(ValueError, match=message):
         play(**{"resume": "kept", "deals": 50} | options)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
-
-
-def test_the_sample_of_version_1_resumes(dealt):
-    heading, blocks = (SAMPLES / "progress_v1.jsonl").read_text().split("\n", 1)
-    today = {"fingerprints": [fingerprint(enter(name), ROUND) for name in ("greedy", "random")]}
-    Path("kept").write_text(f"{json.dumps(json.loads(heading) | today)}\n{blocks}")
-    resumed = play(deals=5, resume="kept")
-    assert not dealt
-    assert resumed == play(deals=5)
 
 
 @pytest.mark.parametrize(

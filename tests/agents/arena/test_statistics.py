@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from escoba_agents import SequentialTest, match
-from escoba_agents._arena.ratings import Ratings
-from escoba_agents._arena.sequential import LOOK_EVERY
-from escoba_agents._arena.tally import share_interval
+from escoba_agents._arena.statistics.intervals import share_interval
+from escoba_agents._arena.statistics.ratings import Ratings
+from escoba_agents._arena.statistics.sequential import LOOK_EVERY
 from escoba_env import Rules
 
 ROUND = Rules(rounds=1)

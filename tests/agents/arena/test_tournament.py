@@ -10,7 +10,7 @@ import pytest
 
 from escoba_agents import AgentError, match, tournament
 from escoba_agents._arena import tournament as round_robin
-from escoba_agents._arena.table import Table
+from escoba_agents._arena.playing.referee import Referee
 from escoba_env import Rules
 from escoba_env.records import read_records
 
@@ -23,13 +23,13 @@ BOT = "class Bot:\n    def act(self, view):\n        return view.legal_moves()[{
 def met(tmp_path, monkeypatch):
     """Collect the pairs that really play."""
     monkeypatch.chdir(tmp_path)
-    pairs, play = set(), Table.play
+    pairs, play = set(), Referee.play
 
     def watched(self, deals):
         pairs.add(" ".join(entrant.name for entrant in self._fixture.entrants))
         return play(self, deals)
 
-    monkeypatch.setattr(Table, "play", watched)
+    monkeypatch.setattr(Referee, "play", watched)
     return pairs
 
 

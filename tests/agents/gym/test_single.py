@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from escoba_agents import AgentError, load_agent
 from escoba_env import Game, Rules
-from playouts import TABLES, every_table
+from playouts import TABLES, every_lineup
 
 
 class Lowest:
@@ -54,7 +54,7 @@ def test_a_suite_that_knows_only_the_id_can_run_and_learns_of_replaced_actions()
     assert (reported, abs(reward)) == ({True, False}, 1)
 
 
-@every_table
+@every_lineup
 def test_the_learner_sees_its_own_seat_and_gets_points_scored_on_any_turn(table):
     rules, expert = Rules(**table, rounds=3), load_agent("expert")
     env = gym.make("Escoba-v0", **table, rounds=3, reward="points", opponent="expert")

@@ -11,7 +11,7 @@ import safetensors.numpy
 from escoba_agents import Settings, load_agent
 from escoba_agents._network.weights_file import load_weights, shipped_path
 from escoba_env import Game, Rules
-from playouts import every_table
+from playouts import every_lineup
 
 SAMPLES = Path(__file__).parents[2] / "samples" / "training"
 SAMPLE = SAMPLES / "run_v1" / "weights.safetensors"
@@ -32,7 +32,7 @@ def test_version_1_weights_still_play_the_same_game():
     assert played == (SAMPLES / "run_v1_game.txt").read_text().strip()
 
 
-@every_table
+@every_lineup
 def test_each_table_has_shipped_weights_and_the_config_that_made_them(table):
     path = shipped_path(Rules(**table))
     weights, settings = load_weights(path), Settings.read(path.with_suffix(".toml"))
@@ -48,7 +48,7 @@ def test_a_network_refuses_another_table():
 @pytest.mark.parametrize(
     ("facts", "changed", "message"),
     [
-        (FACTS | {"version": 2}, {}, "format version 2.*upgrade"),
+        (FACTS | {"version": 2}, {}, "version 2.*upgrade"),
         (FACTS | {"format": "other"}, {}, "isn't an escoba-weights file"),
         (FACTS | {"rules": {"players": 3}}, {}, "trunk.weight must be float32"),
         (FACTS | {"rules": {"players": 9}}, {}, "players must be from 2 to 4"),

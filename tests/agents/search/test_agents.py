@@ -4,15 +4,20 @@ import numpy as np
 import pytest
 
 from escoba_agents import advise, load_agent, match
-from escoba_agents._search.stakes import CERTAIN, MAX_NEED, TABLES, table_key
+from escoba_agents._heuristics.win_chances import (
+    CERTAIN,
+    MAX_NEED,
+    WIN_CHANCES_FILE,
+    win_chances_key,
+)
 from escoba_env import Game, Rules
-from playouts import EVEN_CARDS, PRIMES, every_table, positions
+from playouts import EVEN_CARDS, PRIMES, every_lineup, positions
 
 AGENTS = ["random", "greedy", "expert", "ppo", "ppo:temperature=1"]
 AGENTS += ["search:worlds=16", "champion:worlds=8"]
 
 
-@every_table
+@every_lineup
 @pytest.mark.parametrize("spec", AGENTS)
 def test_redealing_the_hidden_cards_never_changes_a_move(table, spec):
     rng = np.random.default_rng(0)
@@ -57,10 +62,10 @@ def test_the_champion_gives_up_margin_to_win_the_match():
     pytest.fail("the two aims never differed")
 
 
-@every_table
+@every_lineup
 def test_winning_chances_add_up_and_rise_with_the_score(table):
     rules = Rules(**table)
-    chances = np.load(TABLES)[table_key(rules.players, rules.sides)] / CERTAIN
+    chances = np.load(WIN_CHANCES_FILE)[win_chances_key(rules.players, rules.sides)] / CERTAIN
     assert chances.shape == (MAX_NEED,) * rules.sides + (rules.sides,)
     assert np.abs(chances.sum(axis=-1) - 1).max() < 1e-3
     assert np.diff(chances[..., 0], axis=0).max() < 0.005

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from escoba_agents import advise
+from escoba_agents._heuristics.win_chances import FOR_MARGIN
 from escoba_agents._search.solver import solve
-from escoba_agents._search.stakes import FOR_MARGIN
 from escoba_env import Game, Rules
 from playouts import PRIMES, TABLES, positions
 

@@ -1,7 +1,7 @@
 import numba
 import numpy as np
 
-from escoba_agents._bots.worth import KINDS
+from escoba_agents._heuristics.worth import KINDS
 from escoba_agents._network.agent import shipped_net
 from escoba_agents._search.worlds import (
     _take_back,
@@ -12,7 +12,7 @@ from escoba_agents._search.worlds import (
     worlds_in_set,
 )
 from escoba_env import Game, Rules, parse_cards
-from playouts import every_table, positions, snapshot
+from playouts import every_lineup, positions, snapshot
 
 
 @numba.njit
@@ -25,7 +25,7 @@ def taken_back(state):
     _take_back(state)
 
 
-@every_table
+@every_lineup
 def test_a_set_of_worlds_fits_the_view_and_repeats_no_card(table):
     for game in positions(Game(Rules(**table, rounds=1), seed=1)):
         view, held = game.view(), []
@@ -40,7 +40,7 @@ def test_a_set_of_worlds_fits_the_view_and_repeats_no_card(table):
         assert len(held) == len(set(held))
 
 
-@every_table
+@every_lineup
 def test_taking_a_move_back_restores_the_position(table):
     for seed in range(30):
         before = None

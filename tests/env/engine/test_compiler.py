@@ -80,3 +80,11 @@ def test_code_that_holds_an_address_in_this_process_is_not_kept(toy, tmp_path):
     (toy / "rule.py").write_text(table + RULE.format("TABLE[-1]"))
     assert finish(start(toy, tmp_path)) == (8, True)
     assert not (toy / "__pycache__").exists()
+
+
+def test_a_change_in_a_module_that_is_imported_whole_is_noticed(toy, tmp_path):
+    play = PLAY.replace("from .rule import target", "from . import rule")
+    (toy / "play.py").write_text(play.replace("target()", "rule.target()"))
+    assert finish(start(toy, tmp_path)) == (8, True)
+    (toy / "rule.py").write_text(RULE.format(16))
+    assert finish(start(toy, tmp_path)) == (9, True)

@@ -1,0 +1,27 @@
+"""The chance that a move hands the next player an escoba."""
+
+from escoba_env._engine.captures import table_after
+from escoba_env._engine.compiler import kernel
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.state import State, seat_after, unseen_by
+from escoba_env._support.arrays import Array
+
+from .._heuristics.danger import sweepers
+from .._heuristics.hand_reading import read_hand
+from .._heuristics.worth import HOLDINGS, KINDS, find_favourites, find_holdings, hand_size_at
+
+
+@kernel
+def find_escoba_risks(view: State, moves: Array, risks: Array) -> None:
+    """Write a risk for each move, weighing the next player's hands by what they have played."""
+    odds, holdings = scratch(KINDS, 1.0), scratch(HOLDINGS, 1.0)
+    sweeps, probabilities = scratch(KINDS, 0), scratch(KINDS, 1.0)
+    read_hand(view, seat_after(view, view.turn, 1), odds)
+    find_holdings(unseen_by(view, view.turn), odds, holdings)
+    for i in range(len(moves)):
+        for kind in range(KINDS):
+            sweeps[kind] = sweepers(table_after(view.table, moves[i])) >> kind & 1
+        find_favourites(sweeps, holdings, hand_size_at(view, view.plays + 1), probabilities)
+        risks[i] = 0
+        for kind in range(KINDS):
+            risks[i] += sweeps[kind] * probabilities[kind]

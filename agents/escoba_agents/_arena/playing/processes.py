@@ -1,0 +1,203 @@
+"""Child processes that each host one object, and can be killed at any moment.
+
+They are started with `subprocess`, not `multiprocessing`, which would run the user's script again.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import PathFinder
+from typing import IO, Any
+
+import cloudpickle
+
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    f"from {__name__} import serve; serve()"
+)
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_GONE = object()
+_PACKING = threading.Lock()  # cloudpickle's registry is global
+
+
+class ProcessLost(ChildProcessError):
+    """The process ended before it answered."""
+
+
+class Unsendable(Exception):
+    """An object can't be copied to another process."""
+
+
+def pack(build: Any, *arguments: Any, bots: Iterable[Any]) -> bytes:
+    """Write a recipe for `Process.host`. Bots whose modules a child can't import go whole."""
+    modules = {sys.modules.get(getattr(bot, "__module__", "")) for bot in bots}
+    with _PACKING, ExitStack() as undo:
+        for module in modules:
+            if module and not _is_on_path(module.__name__):
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return cloudpickle.dumps((build, arguments))
+        except Exception as error:
+            raise Unsendable(error) from error
+
+
+def _is_on_path(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package == __name__.partition(".")[0] or PathFinder.find_spec(package) is not None
+
+
+class Process:
+    def __init__(self) -> None:
+        self._child = subprocess.Popen(
+            [sys.executable, "-u", "-c", _BOOT, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=dict.fromkeys(_THREAD_SETTINGS, "1") | dict(os.environ),
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the parent alone
+        )
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._recipe: bytes | None = None
+        arguments = (self._child.stdout, self._answers)
+        threading.Thread(target=_listen, args=arguments, daemon=True).start()
+
+    @property
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    def host(self, recipe: bytes) -> bool:
+        """Have the process build an object, unless it has this one. Return whether it did."""
+        if recipe == self._recipe:
+            return False
+        self._recipe = None
+        self.call(None, recipe)
+        self._recipe = recipe
+        return True
+
+    def call(self, method: str | None, *arguments: Any, timeout: float | None = None) -> Any:
+        """Call a method of the hosted object. Raises TimeoutError, after killing it, if late."""
+        assert self._child.stdin is not None
+        with suppress(OSError, ValueError):  # it is dead, which the listener will say
+            pickle.dump((method, arguments), self._child.stdin)
+            self._child.stdin.flush()
+        try:
+            answer = self._answers.get(timeout=timeout)
+        except queue.Empty:
+            self.kill()
+            raise TimeoutError from None
+        if answer is _GONE:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(1)
+            self.kill()
+            raise ProcessLost(f"its process ended with status {self._child.returncode}")
+        result, error = answer
+        if error is not None:
+            raise error
+        return result
+
+    def kill(self) -> None:
+        if self.alive and hasattr(os, "killpg"):
+            with suppress(OSError):  # with whatever the bot has started
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.kill()
+        self._child.wait()
+        assert self._child.stdin is not None
+        with suppress(OSError):
+            self._child.stdin.close()
+
+
+class ProcessPool:
+    """Lends processes to threads, and keeps idle ones by what they are for."""
+
+    def __init__(self) -> None:
+        self._idle: dict[Hashable, list[Process]] = defaultdict(list)
+        self._lent: set[Process] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    @contextmanager
+    def borrow(self, purpose: Hashable) -> Iterator[Process]:
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the run is over")
+            idle = self._idle[purpose]
+            process = idle.pop() if idle else Process()
+            self._lent.add(process)
+        try:
+            yield process
+        except KeyboardInterrupt:
+            process.kill()
+            raise
+        finally:
+            with self._lock:
+                self._lent.discard(process)
+                if process.alive:
+                    idle.append(process)
+                else:
+                    process.kill()
+
+    def keep_only(self, purposes: Collection[Hashable]) -> None:
+        """Kill the idle processes of other purposes."""
+        with self._lock:
+            for purpose in set(self._idle).difference(purposes):
+                for process in self._idle.pop(purpose):
+                    process.kill()
+
+    def close(self) -> None:
+        """Kill every process, which frees any thread that is waiting for one."""
+        with self._lock:
+            self._closed = True
+            for process in self._lent:
+                process.kill()
+        self.keep_only(())
+
+
+def _listen(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+    with stream, suppress(Exception):
+        while True:
+            messages.put(pickle.load(stream))
+    messages.put(_GONE)
+
+
+def serve() -> None:
+    """Be the child. The pipes move aside, so that a bot's `print` and `input` can't error them."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen_until_orphaned() -> None:
+        _listen(incoming, requests)
+        os._exit(0)
+
+    threading.Thread(target=listen_until_orphaned, daemon=True).start()
+    hosted = None
+    for method, arguments in iter(requests.get, _GONE):
+        try:
+            if method is None:
+                hosted, result = _unpack(*arguments), None
+            else:
+                result = getattr(hosted, method)(*arguments)
+            answer = pickle.dumps((result, None))
+        except Exception as error:
+            error.add_note("".join(traceback.format_tb(error.__traceback__)))
+            answer = pickle.dumps((None, error))
+        outgoing.write(answer)
+        outgoing.flush()
+
+
+def _unpack(recipe: bytes) -> Any:
+    try:
+        build, arguments = pickle.loads(recipe)
+    except Exception as error:
+        raise Unsendable(f"{type(error).__name__}: {error}") from None
+    return build(*arguments)

@@ -1,0 +1,103 @@
+"""Playing a block of deals, every rotation at once."""
+
+import time
+
+import numpy as np
+
+from escoba_env._engine.moves import NO_MOVE
+from escoba_env._engine.state import PLAYS
+from escoba_env._internal import GameRows
+from escoba_env._support.arrays import Array
+
+from ..._core.entrants import Entrant
+from ..._core.errors import UnusableAgent
+from ..._core.seating import BatchPlayer, Player, seat
+from ..block import Block
+from ..fixture import Fixture
+from .faults import BotFailure, Broken
+from .global_rng import global_seed
+from .processes import ProcessPool
+from .scorekeeper import Scorekeeper
+from .timed import TimedPlayer
+
+# The most deals in a block. A bot with `act` needs an instance for each game under way.
+_BUILT_IN_DEALS, _BATCHED_DEALS, _INSTANCE_DEALS = 2048, 512, 32
+
+
+class Referee:
+    """A fixture's entrants, seated. One thread uses it at a time."""
+
+    def __init__(self, fixture: Fixture, processes: ProcessPool | None = None) -> None:
+        self._fixture, self._processes = fixture, processes
+        self._batch = GameRows(_BUILT_IN_DEALS * fixture.rules.sides, fixture.rules)
+        self._failures: dict[int, BotFailure] = {}  # by row
+        self._warm: set[int] = set()  # a player's first call loads kernels, so it isn't timed
+        with global_seed(None if fixture.built_in or fixture.timed else fixture.seed):
+            self._players = [self._seat(entrant) for entrant in fixture.entrants]
+
+    @property
+    def largest_block(self) -> int:
+        if self._fixture.built_in:
+            return _BUILT_IN_DEALS
+        seated = zip(self._fixture.entrants, self._players, strict=True)
+        batched = all(e.built_in or isinstance(player, BatchPlayer) for e, player in seated)
+        return _BATCHED_DEALS if batched else _INSTANCE_DEALS
+
+    @property
+    def usable(self) -> list[bool]:
+        """Whether each entrant could be loaded."""
+        return [not isinstance(player, Broken) for player in self._players]
+
+    def play(self, deals: range) -> Block:
+        scorekeeper = Scorekeeper(self._fixture, self._batch, deals)
+        self._failures.clear()
+        if self._fixture.timed:  # one game at a time, so that killing a bot costs no other game
+            for row in scorekeeper.rows:
+                self._play_out(scorekeeper, np.array([row]))
+        else:
+            with global_seed(None if self._fixture.built_in else int(scorekeeper.seeds[0, 0])):
+                self._play_out(scorekeeper, scorekeeper.rows)
+        return scorekeeper.close(self._failures)
+
+    def _seat(self, entrant: Entrant) -> Player:
+        fixture, on_fault = self._fixture, self._note
+        if entrant.built_in:
+            return seat(entrant, self._batch)
+        try:
+            if fixture.move_time is not None and self._processes is not None:
+                return TimedPlayer(entrant, fixture, self._batch, on_fault, self._processes)
+            return seat(entrant, self._batch, on_fault)
+        except UnusableAgent as error:
+            if not fixture.forfeits:
+                raise
+            return Broken(error, on_fault)
+
+    def _note(self, row: int, error: BaseException) -> None:
+        self._failures[row] = BotFailure.of(error)
+
+    def _play_out(self, scorekeeper: Scorekeeper, rows: Array) -> None:
+        """Play these games in step, so that their rounds all end together."""
+        batch, holders = self._batch, scorekeeper.holders
+        for index, player in enumerate(self._players):
+            places, seats = np.nonzero(holders[rows] == index)
+            player.begin(rows[places], seats, scorekeeper.seeds[rows[places], seats])
+        played = 0
+        while len(rows):
+            movers = holders[rows, batch.games["turn"][rows]]
+            moves = np.empty(len(rows), np.int64)
+            for index, player in enumerate(self._players):
+                if len(places := np.flatnonzero(movers == index)):
+                    started = time.perf_counter()
+                    moves[places] = player.choose(rows[places])
+                    if index in self._warm:
+                        scorekeeper.seconds[index] += time.perf_counter() - started
+                        scorekeeper.moves[index] += len(places)
+                    self._warm.add(index)
+            scorekeeper.log(played, rows, moves)
+            if self._failures:
+                rows, moves = rows[moves != NO_MOVE], moves[moves != NO_MOVE]
+            batch.play(rows, moves)
+            played += 1
+            if played % PLAYS == 0:
+                scorekeeper.count_round(rows)
+                rows = rows[~batch.games["over"][rows]]

@@ -1,0 +1,147 @@
+"""Sharing a match's deals among cores, in blocks that come back in order.
+
+Built-in agents run in threads, since kernels release the GIL, and their blocks are sized by the
+clock, since no move of theirs depends on its block. Users' bots run in processes, and their blocks
+follow a fixed schedule, since they may draw from global generators that are seeded once a block.
+"""
+
+import queue
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from escoba_env._internal import MAX_THREADS
+from escoba_env._support.checks import check_int
+from escoba_env._support.machine import usable_cores
+
+from ..._core.agent import AgentError
+from ..block import Block
+from ..fixture import Fixture
+from .processes import ProcessLost, ProcessPool, Unsendable, pack
+from .referee import Referee
+
+_BLOCK_SECONDS = 0.5
+_GROWTH = 32  # a block is at most this many times the last that was timed
+_SECONDS_ALONE = 1.0  # a run that is over by then isn't worth starting processes for
+_AHEAD = 4  # blocks under way or waiting, for each worker
+
+
+class Workers:
+    """The cores for one match or tournament."""
+
+    def __init__(self, count: int | None) -> None:
+        count = usable_cores() if count is None else count
+        self.count = check_int("workers", count, 1, MAX_THREADS)
+        self.processes = ProcessPool()
+        self.threads = ThreadPoolExecutor(self.count, thread_name_prefix="escoba-arena")
+        self.seconds_alone = 0.0
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.processes.close()
+        self.threads.shutdown(cancel_futures=True)
+
+
+class Scheduler:
+    """Hands out one fixture's blocks."""
+
+    def __init__(self, fixture: Fixture, workers: Workers) -> None:
+        self._fixture, self._workers = fixture, workers
+        workers.processes.keep_only([Referee])
+        self._spare_referees: queue.SimpleQueue[Referee] = queue.SimpleQueue()
+        self._size = 2  # of the next block that is sized by the clock
+        self._largest_block = 0  # known once the entrants have been seated
+        self.usable: list[bool] = []  # so is this: whether each could be loaded
+
+    def check_entrants(self) -> None:
+        """Seat the entrants now, so that one that can't play is refused."""
+        if not self._largest_block:
+            referee = Referee(self._fixture, self._workers.processes)
+            self._largest_block, self.usable = referee.largest_block, referee.usable
+            self._spare_referees.put(referee)
+
+    def scheduled_stop(self, start: int, deals: int) -> int | None:
+        """Return where the block from `start` must end, or None if that makes no difference."""
+        if self._fixture.built_in:
+            return None
+        if self._fixture.timed:
+            return start + 1
+        self.check_entrants()
+        return min(start + min(max(start // 8, 1), self._largest_block), deals)
+
+    def blocks(self, start: int, deals: int) -> Generator[Block, None, None]:
+        workers, ranges = self._workers, self._ranges(start, deals)
+        if workers.count == 1:
+            yield from map(self._play_here, ranges)
+        elif self._fixture.built_in or self._fixture.timed:
+            yield from self._in_threads(self._play_here, ranges)
+        else:
+            while workers.seconds_alone < _SECONDS_ALONE and (block := next(ranges, None)):
+                started = time.perf_counter()
+                yield self._play_here(block)
+                workers.seconds_alone += time.perf_counter() - started
+                start = block.stop
+            if start < deals and (play := self._play_elsewhere()):
+                yield from self._in_threads(play, ranges)
+            else:
+                yield from map(self._play_here, ranges)
+
+    def _ranges(self, start: int, deals: int) -> Iterator[range]:
+        while start < deals:
+            share = -((start - deals) // self._workers.count)
+            stop = self.scheduled_stop(start, deals) or start + min(self._size, share)
+            yield range(start, stop)
+            start = stop
+
+    def _in_threads(
+        self, play: Callable[[range], Block], ranges: Iterator[range]
+    ) -> Generator[Block, None, None]:
+        waiting: deque[Future[Block]] = deque()
+        try:
+            for deals in ranges:
+                waiting.append(self._workers.threads.submit(play, deals))
+                if len(waiting) == _AHEAD * self._workers.count:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            for future in waiting:
+                future.cancel()
+
+    def _play_here(self, deals: range) -> Block:
+        try:
+            referee = self._spare_referees.get_nowait()
+        except queue.Empty:
+            referee = Referee(self._fixture, self._workers.processes)
+        started = time.perf_counter()
+        block = referee.play(deals)
+        growth = min(_BLOCK_SECONDS / (time.perf_counter() - started), _GROWTH)
+        self._size = min(max(int(growth * len(deals)), 1), referee.largest_block)
+        self._spare_referees.put(referee)
+        return block
+
+    def _play_elsewhere(self) -> Callable[[range], Block] | None:
+        """Return a function that plays in a worker process, unless a bot can't be sent to one."""
+
+        def play(deals: range) -> Block:
+            try:
+                with self._workers.processes.borrow(Referee) as process:
+                    process.host(recipe)
+                    return process.call("play", deals)
+            except ProcessLost as error:
+                names = " or ".join(e.name for e in self._fixture.entrants if not e.built_in)
+                raise AgentError(
+                    f"{names} crashed in deals {deals.start + 1} to {deals.stop}: {error}. With "
+                    "--move-time a bot has a process of its own, and the error shows the position"
+                ) from None
+
+        with suppress(Unsendable):
+            recipe = pack(Referee, self._fixture, bots=[e.source for e in self._fixture.entrants])
+            with self._workers.processes.borrow(Referee) as process:
+                process.host(recipe)
+            return play
+        return None

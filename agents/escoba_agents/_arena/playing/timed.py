@@ -1,0 +1,141 @@
+"""A user's bot against the clock, in a process of its own that gets only its seat's view."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from escoba_env import Game, Rules
+from escoba_env._engine.moves import NO_MOVE
+from escoba_env._internal import GameRows, copy_games
+from escoba_env._support.arrays import Array
+
+from ..._core.entrants import Entrant
+from ..._core.errors import UnusableAgent
+from ..._core.seating import InstancePlayer, OnFault, seat
+from ..fixture import Fixture
+from .faults import BotFailure
+from .global_rng import seed_globals
+from .processes import Process, ProcessLost, ProcessPool, Unsendable, pack
+
+SETUP_SECONDS = 30.0  # to import a bot, or to build and reset it for a game
+_GRACE = 0.25  # seconds for the pipes, beyond the limit, before the process is killed
+
+
+class TimedPlayer:
+    """Plays one game at a time: `begin` and `choose` get the seats of a single row."""
+
+    def __init__(
+        self,
+        entrant: Entrant,
+        fixture: Fixture,
+        batch: GameRows,
+        on_fault: OnFault,
+        processes: ProcessPool,
+    ) -> None:
+        assert fixture.move_time is not None
+        self._batch, self._on_fault, self._limit = batch, on_fault, fixture.move_time
+        self._processes, self._seed = processes, fixture.seed
+        self._failure: Exception | None = None  # from `begin`, for the game's first move
+        try:
+            self._recipe = pack(_Seats, entrant, fixture.rules, bots=[entrant.source])
+            with self._process():
+                pass
+        except Unsendable as error:
+            raise TypeError(
+                f"{entrant.name} can't be copied to a process of its own ({error}): to limit its "
+                "time, enter it as 'file.py:Name'"
+            ) from None
+        except BotFailure as failure:
+            raise UnusableAgent(f"can't load {entrant.name}: {failure.summary}") from None
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        try:
+            self._failure = None
+            with self._process() as process:
+                _ask(process, SETUP_SECONDS, "to get ready", "begin", rows, seats, seeds)
+        except (BotFailure, UnusableAgent) as failure:
+            self._failure = failure
+
+    def choose(self, rows: Array) -> Array:
+        view = self._batch.concealed(rows).tobytes()
+        try:
+            if self._failure:
+                raise self._failure
+            with self._process() as process:
+                move, seconds = _ask(process, self._limit, "for a move", "choose", rows, view)
+            if seconds > self._limit:
+                raise _late(self._limit, "for a move")
+        except (BotFailure, UnusableAgent) as failure:
+            self._on_fault(int(rows[0]), failure)
+            move = NO_MOVE
+        return np.array([move])
+
+    @contextmanager
+    def _process(self) -> Iterator[Process]:
+        """Borrow this player's process, which is a new one after a kill."""
+        with self._processes.borrow(self) as process:
+            if process.host(self._recipe):
+                _ask(process, SETUP_SECONDS, "to load", "load", self._seed)
+            yield process
+
+
+def _late(limit: float, task: str) -> BotFailure:
+    return BotFailure(f"ran out of time: it took over {limit:g} s {task}")
+
+
+def _ask(process: Process, limit: float, task: str, method: str, *arguments: Any) -> Any:
+    try:
+        return process.call(method, *arguments, timeout=limit + _GRACE)
+    except TimeoutError:
+        raise _late(limit, task) from None
+    except ProcessLost as error:
+        raise BotFailure(f"crashed: {error}") from None
+
+
+class _Seats:
+    """The bot's end. A row for each rotation keeps a deal's games in different instances."""
+
+    def __init__(self, entrant: Entrant, rules: Rules) -> None:
+        self._entrant, self._batch = entrant.at(rules), GameRows(rules.sides, rules)
+        self._load_kernels()
+
+    def load(self, seed: int) -> None:
+        seed_globals(seed)
+        self._player = seat(self._entrant, self._batch, _raise)
+
+    def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
+        seed_globals(int(seeds[0]))
+        self._player.begin(rows, seats, seeds)
+        if isinstance(self._player, InstancePlayer):
+            try:
+                self._player.prepare()
+            except (Exception, SystemExit) as error:
+                raise BotFailure.of(error) from None
+
+    def choose(self, rows: Array, view: bytes) -> tuple[int, float]:
+        self._batch.games[rows] = copy_games(view)
+        started = time.perf_counter()
+        move = int(self._player.choose(rows)[0])
+        return move, time.perf_counter() - started
+
+    def _load_kernels(self) -> None:
+        """Use each kernel that a move may need, so that no bot's clock pays for loading it."""
+        batch, rows = self._batch, self._batch.all[:1]
+        batch.start(rows, rows)
+        batch.observe(rows, rows)
+        batch.are_legal(rows, rows)
+        view = batch.views(rows)[0]
+        batch.spell(rows, np.array(view.hand[:1]))
+        view.observation()
+        view.actions(view.legal_moves()[0])
+        view.sample(np.random.default_rng(0)).view()
+        game = Game(Rules(rounds=2), seed=0)
+        while not game.winners:
+            game.play(game.legal_moves()[0])
+
+
+def _raise(_row: int, error: BaseException) -> None:
+    raise BotFailure.of(error) from None

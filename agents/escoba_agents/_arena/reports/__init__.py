@@ -1,0 +1,1 @@
+"""What the user is shown: results as objects, text, JSON, CSV and HTML."""

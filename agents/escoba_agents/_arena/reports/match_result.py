@@ -1,0 +1,144 @@
+"""The result of a match, as data, text and JSON."""
+
+from dataclasses import dataclass, field
+
+from escoba_env import Rules
+from escoba_env._support.arrays import Array
+from escoba_env._support.formats import Format
+
+from ..._core.wording import columns, counted, describe_rules, duration, printable, span
+from ..block import SOURCES
+from ..fixture import Fixture
+from ..statistics.intervals import Interval
+from ..statistics.sequential import SequentialTest
+from ..statistics.totals import Totals
+
+FORMAT = Format("escoba-match", 1)
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """One agent's figures, for each side that it held. Intervals are 95%."""
+
+    name: str
+    margin: float
+    """Points a round over the mean of the other sides."""
+    margin_ci: Interval
+    win_rate: float
+    """The share of games won; a shared win counts as its share."""
+    win_rate_ci: Interval
+    points: dict[str, float]
+    """Points a round from escobas, cards, coins, seven_of_coins and prime."""
+    margin_by_source: dict[str, float]
+    """The part of the margin that came from each of those."""
+    margin_by_source_ci: dict[str, Interval]
+    faults: int
+    """Games forfeited."""
+    first_fault: str | None
+    """The first one's error and position, and a way to reproduce it."""
+    seconds_per_move: float = field(compare=False)
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """What `match` found. Results are equal when all but the timing is."""
+
+    agents: tuple[AgentResult, ...]
+    rules: Rules
+    seed: int
+    deals: int
+    games: int
+    rounds: int
+    test: SequentialTest | None
+    decision: str | None
+    """With a test: the first agent is "better", "worse", "level" or still "undecided"."""
+    margins: Array = field(compare=False, repr=False)
+    """The first agent's margin in each deal. Their mean is its `margin`."""
+
+    def to_json(self) -> str:
+        """Return all but `margins`. An interval with no bounds, from one deal, is [null, null]."""
+        fields = {name: value for name, value in vars(self).items() if name != "margins"}
+        return FORMAT.to_json(fields)
+
+    def __str__(self) -> str:
+        first, faulty = self.agents[0], any(agent.faults for agent in self.agents)
+        summary = [["agent", "margin", "95% interval", "win rate", "95% interval", "a move"]]
+        summary[0].append("faults")
+        sources = [["points a round", *(source.replace("_", " ") for source in SOURCES)]]
+        for agent in self.agents:
+            summary.append(
+                [
+                    agent.name,
+                    f"{agent.margin:+.3f}",
+                    span(agent.margin_ci, "+.3f"),
+                    f"{agent.win_rate:.1%}",
+                    span(agent.win_rate_ci, ".1%"),
+                    duration(agent.seconds_per_move),
+                    f"{agent.faults:,}",
+                ]
+            )
+            sources.append([agent.name, *(f"{points:.3f}" for points in agent.points.values())])
+        half_widths = [(high - low) / 2 for low, high in first.margin_by_source_ci.values()]
+        sources.append(["margin", *(f"{part:+.3f}" for part in first.margin_by_source.values())])
+        sources.append(["+/-", *(f"{half_width:.3f}" for half_width in half_widths)])
+        summary = summary if faulty else [row[:-1] for row in summary]
+        title = f"{counted(self.deals, 'deal')}, {counted(self.games, 'game')}"
+        title += f"; {describe_rules(self.rules)}; seed {self.seed}"
+        return "\n\n".join([title, columns(summary), columns(sources), self._verdict()])
+
+    def _verdict(self) -> str:
+        first = printable(self.agents[0].name)
+        others = " and ".join(printable(agent.name) for agent in self.agents[1:])
+        if len(self.agents) > 2:  # the first may be ahead of this mean and behind one of them
+            others = f"the mean of {others}"
+        if self.test is None:
+            low, high = self.agents[0].margin_ci
+            if low <= 0 <= high:
+                return f"These deals don't show whether {first} outscores {others}."
+            return f"{first} scores {'more' if low > 0 else 'less'} than {others}."
+        smallest = f"{self.test.difference:g} points a round"
+        verdict = {
+            "level": f"{first} is within {smallest} of {others}",
+            "undecided": "Undecided: the deals ran out",
+        }.get(self.decision or "", f"{first} is {self.decision} than {others}")
+        return (
+            f"{verdict}.\nSequential test: smallest difference {smallest}, "
+            f"alpha {self.test.alpha:g}, beta {self.test.beta:g}."
+        )
+
+
+def conclude(
+    fixture: Fixture,
+    totals: Totals,
+    test: SequentialTest | None = None,
+    decision: str | None = None,
+) -> MatchResult:
+    agents = []
+    sources = {source: slice(index, index + 1) for index, source in enumerate(SOURCES)}
+    for index, entrant in enumerate(fixture.entrants):
+        incident = totals.incidents.get(index)
+        agents.append(
+            AgentResult(
+                entrant.name,
+                totals.margin(index)[0],
+                totals.margin_interval(index),
+                *totals.win_rate(index),
+                {name: totals.points(index, part.start) for name, part in sources.items()},
+                {name: totals.margin(index, part)[0] for name, part in sources.items()},
+                {name: totals.margin_interval(index, part) for name, part in sources.items()},
+                totals.faults(index),
+                incident.report if incident else None,
+                float(totals.seconds[index] / max(totals.moves[index], 1)),
+            )
+        )
+    return MatchResult(
+        tuple(agents),
+        fixture.rules,
+        fixture.seed,
+        totals.deals,
+        totals.deals * fixture.rules.sides,
+        totals.rounds,
+        test,
+        decision or ("undecided" if test else None),
+        totals.margins(),
+    )

@@ -1,0 +1,1 @@
+"""The files in which finished deals are kept, and from which a match goes on."""

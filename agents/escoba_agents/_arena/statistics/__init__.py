@@ -1,0 +1,1 @@
+"""From counts of points to margins, intervals, ratings and decisions."""

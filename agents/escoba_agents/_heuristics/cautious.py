@@ -1,0 +1,57 @@
+"""Cautious play: the best haul less the danger left. It is the quick model of any player."""
+
+import numpy as np
+
+from escoba_env._engine.captures import table_after
+from escoba_env._engine.cards import without_lowest
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import lowest, scratch
+from escoba_env._engine.moves import NO_MOVE, make_move
+from escoba_env._engine.state import State, unseen_by
+from escoba_env._support.arrays import Array
+
+from .danger import capturers, danger
+from .worth import KINDS, TAKES, best_take, find_takes, hand_size_at, haul_worth, of_kind
+
+
+@inline
+def cautious_score(table: int, move: int, unseen: int, held: int) -> float:
+    """Return a move's haul less the danger that it leaves to a hand of `held` unseen cards."""
+    return haul_worth(table, move) - danger(table_after(table, move), unseen, held)
+
+
+@inline
+def score_kinds(
+    table: int, takes: Array, cards: int, unseen: int, held: int, moves: Array, scores: Array
+) -> None:
+    """Write each kind's best move among `cards`, or NO_MOVE, and its score. Both are [KINDS]."""
+    for kind in range(KINDS):
+        moves[kind], scores[kind] = NO_MOVE, 0
+        if cards & of_kind(kind):
+            card = lowest(cards & of_kind(kind))
+            moves[kind] = make_move(card, best_take(takes, card))
+            scores[kind] = cautious_score(table, moves[kind], unseen & ~(1 << card), held)
+
+
+@inline
+def cautious_move(hand: int, table: int, unseen: int, held: int) -> tuple[int, float]:
+    """Return the move with the best cautious score, and that score. No table makes this slow."""
+    takes, able = scratch(TAKES, 0), hand & capturers(table)
+    if able:
+        find_takes(table, takes)
+    chosen, best = NO_MOVE, -np.inf
+    while hand:
+        card = lowest(hand)
+        move = make_move(card, best_take(takes, card) if able else 0)
+        score = cautious_score(table, move, unseen, held)
+        if score > best:
+            chosen, best = move, score
+        hand = without_lowest(hand)
+    return chosen, best
+
+
+@inline
+def natural_move(game: State) -> int:
+    """Return the cautious move of the seat to move, by what that seat knows."""
+    unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)
+    return cautious_move(game.hands[game.turn], game.table, unseen, held)[0]

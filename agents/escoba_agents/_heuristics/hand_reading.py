@@ -1,0 +1,47 @@
+"""Hand-reading: a card that would have made a better move is unlikely to be in the hand."""
+
+import numpy as np
+
+from escoba_env._engine.captures import table_before
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.moves import NO_MOVE
+from escoba_env._engine.state import HAND, State, hand_size, leader, unseen_by
+from escoba_env._support.arrays import Array
+
+from .cautious import cautious_score, score_kinds
+from .worth import KINDS, TAKES, find_takes, hand_size_at
+
+# The chance that a player passes over a card, by how much better its move scores than the one made.
+_WIDEST_GAP = 150
+_PASSED_OVER = 0.02 + 0.98 / (1 + np.exp(np.arange(-_WIDEST_GAP, _WIDEST_GAP + 1) / 13))
+
+
+@inline
+def first_play_of_deal(game: State) -> int:
+    return game.plays - game.plays % (HAND * game.players)
+
+
+@inline
+def read_hand(game: State, seat: int, odds: Array) -> None:
+    """Write `odds` [KINDS]: how likely `seat` is to hold each, by its plays in this deal."""
+    for kind in range(KINDS):
+        odds[kind] = 1.0
+    if hand_size(game, seat) == 0:
+        return
+    takes, moves, scores = scratch(TAKES, 0), scratch(KINDS, 0), scratch(KINDS, 0)
+    unseen, table = unseen_by(game, game.turn), game.table
+    feared = unseen | game.hands[game.turn]
+    for play in range(game.plays - 1, first_play_of_deal(game) - 1, -1):
+        move = game.moves[play]
+        if move == NO_MOVE:
+            return
+        table = table_before(table, move)
+        if (leader(game) + play) % game.players == seat:
+            held = hand_size_at(game, play + 1)
+            made = int(cautious_score(table, move, feared, held))
+            find_takes(table, takes)
+            score_kinds(table, takes, unseen, feared, held, moves, scores)
+            for kind in range(KINDS):
+                gap = min(max(scores[kind] - made, -_WIDEST_GAP), _WIDEST_GAP)
+                odds[kind] *= _PASSED_OVER[gap + _WIDEST_GAP]

@@ -1,0 +1,28 @@
+"""The moves that the network and the search weigh, which no crowded table makes too many."""
+
+from escoba_env._engine.captures import first_move, next_move
+from escoba_env._engine.cards import without_lowest
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import count, lowest, scratch
+from escoba_env._engine.moves import NO_MOVE, make_move
+from escoba_env._support.arrays import Array
+
+from .worth import TAKES, best_take, find_takes
+
+SHORTLIST = 24
+
+
+@inline
+def shortlist(hand: int, table: int, moves: Array) -> int:
+    """Fill `moves` [SHORTLIST]: all legal ones, or the first few and each card's best take."""
+    found, move = 0, first_move(hand, table)
+    while move != NO_MOVE and found < SHORTLIST:
+        moves[found] = move
+        found, move = found + 1, next_move(hand, table, move)
+    if move != NO_MOVE:
+        takes = scratch(TAKES, 0)
+        find_takes(table, takes)
+        for i in range(count(hand)):
+            moves[i] = make_move(lowest(hand), best_take(takes, lowest(hand)))
+            hand = without_lowest(hand)
+    return found

@@ -1,0 +1,168 @@
+"""What hauls are worth, and what the next player can be expected to take from a table.
+
+Worth is in hundredths of a point. A *kind* is a value in coins or a value in the three plain
+suits; kind `k` is worth and captures the same as card `k`. `takes` is [TAKES], `holdings` is
+[KINDS * HAND], and `odds`, `scores` and `probabilities` are [KINDS].
+"""
+
+import numpy as np
+
+from escoba_env._engine.captures import FIFTEEN, is_escoba, need_of
+from escoba_env._engine.cards import (
+    ACES,
+    ALL,
+    CARDS,
+    COINS,
+    SEVEN_OF_COINS,
+    SEVENS,
+    SIXES,
+    total,
+    value,
+    without_lowest,
+)
+from escoba_env._engine.compiler import inline
+from escoba_env._engine.intrinsics import count, lowest, scratch
+from escoba_env._engine.moves import haul_of, take_of
+from escoba_env._engine.state import HAND, PLAYS, State
+from escoba_env._support.arrays import Array
+
+POINT = 100
+KINDS = 20
+HOLDINGS = KINDS * HAND
+_PAD = 10  # the highest value: an array of takes is read this far before its start
+TAKES = _PAD + FIFTEEN
+_NO_TAKE = -(1 << 60)
+
+
+@inline
+def worth(cards: int) -> int:
+    primes = 30 * count(cards & SEVENS) + 10 * count(cards & SIXES) + 4 * count(cards & ACES)
+    return (
+        7 * count(cards)
+        + 17 * count(cards & COINS)
+        + primes
+        + POINT * count(cards & SEVEN_OF_COINS)
+    )
+
+
+@inline
+def haul_worth(table: int, move: int) -> int:
+    return worth(haul_of(move)) + POINT * is_escoba(table, take_of(move))
+
+
+@inline
+def kind_of(card: int) -> int:
+    return card if card < KINDS else value(card) + 9
+
+
+@inline
+def find_takes(table: int, takes: Array) -> None:
+    """Find the subset of most worth for every total, by a knapsack: no table makes this slow.
+
+    Read `takes` with `best_take` and `best_gain`.
+    """
+    for i in range(TAKES):
+        takes[i] = _NO_TAKE
+    takes[_PAD] = 0
+    cards = table
+    while cards:
+        card = lowest(cards)
+        entry, step = worth(1 << card) << CARDS | 1 << card, value(card)
+        for i in range(TAKES - 1, _PAD, -1):
+            takes[i] = max(takes[i], takes[np.uint64(i - step)] + entry)
+        cards = without_lowest(cards)
+    if table and total(table) < FIFTEEN:
+        takes[_PAD + total(table)] += POINT << CARDS
+
+
+@inline
+def best_take(takes: Array, card: int) -> int:
+    """Return the best set that a card can take, or 0."""
+    return max(takes[_PAD + need_of(card)], 0) & ALL
+
+
+@inline
+def best_gain(takes: Array, card: int) -> int:
+    """Return the worth of a card's best haul, escoba included, or 0 if it can't capture."""
+    return max((takes[_PAD + need_of(card)] >> CARDS) + worth(1 << card), 0)
+
+
+@inline
+def of_kind(kind: int) -> int:
+    return 1 << kind if kind < 10 else ACES << kind & ALL
+
+
+@inline
+def find_holdings(unseen: int, odds: Array, holdings: Array) -> None:
+    """Weigh the ways to hold one, two and three unseen cards of each kind.
+
+    A hand is as likely as the product of its cards' `odds`, which go by kind.
+    """
+    for kind in range(KINDS):
+        n, one = count(unseen & of_kind(kind)), odds[kind]
+        holdings[HAND * kind] = n * one
+        holdings[HAND * kind + 1] = (n * (n - 1) >> 1) * one * one
+        holdings[HAND * kind + 2] = (n == HAND) * one * one * one
+
+
+@inline
+def find_even_holdings(unseen: int, holdings: Array) -> None:
+    odds = scratch(KINDS, 1.0)
+    for kind in range(KINDS):
+        odds[kind] = 1.0
+    find_holdings(unseen, odds, holdings)
+
+
+@inline
+def find_favourites(scores: Array, holdings: Array, held: int, probabilities: Array) -> None:
+    """Write, for each kind, the chance that it has the top score in a hand of `held` cards.
+
+    Going up through the kinds by score, the running sums weigh the hands that hold nothing better.
+    """
+    keys, order = scratch(KINDS, np.int32(0)), scratch(KINDS, 0)
+    for kind in range(KINDS):
+        keys[kind] = scores[kind] << 5 | kind
+    for kind in range(KINDS):
+        lower = np.int32(0)
+        for other in range(KINDS):
+            lower = np.int32(lower + (keys[other] < keys[kind]))
+        order[np.uint32(lower)] = kind
+    ones = twos = threes = hands = 0.0
+    for rank in range(KINDS):
+        kind = order[rank]
+        at = HAND * kind
+        threes += holdings[at + 2] + holdings[at + 1] * ones + holdings[at] * twos
+        twos += holdings[at + 1] + holdings[at] * ones
+        ones += holdings[at]
+        before, hands = hands, threes if held == HAND else twos if held == 2 else ones
+        probabilities[kind] = hands - before
+    scale = 1 / hands if held and hands else 0.0
+    for kind in range(KINDS):
+        probabilities[kind] *= scale
+
+
+@inline
+def expected_gain(takes: Array, holdings: Array, held: int) -> float:
+    """Return the expected best haul of a hand of `held` cards."""
+    gains, probabilities = scratch(KINDS, 0), scratch(KINDS, 1.0)
+    for kind in range(KINDS):
+        gains[kind] = best_gain(takes, kind)
+    find_favourites(gains, holdings, held, probabilities)
+    gain = 0.0
+    for kind in range(KINDS):
+        gain += probabilities[kind] * gains[kind]
+    return gain
+
+
+@inline
+def reply_to(table: int, holdings: Array, held: int) -> float:
+    """Return the expected best haul from a table."""
+    takes = scratch(TAKES, 0)
+    find_takes(table, takes)
+    return expected_gain(takes, holdings, held)
+
+
+@inline
+def hand_size_at(game: State, play: int) -> int:
+    """Return how many cards the maker of a round's play holds: none after the last."""
+    return HAND - play // game.players % HAND if play < PLAYS else 0

@@ -1,0 +1,163 @@
+"""Determinised Monte Carlo: try every move in the same sampled deals of the unseen cards.
+
+Each such deal is a *world*. The budget goes by racing: see `Search._race`.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from escoba_env._engine.cards import CARDS
+from escoba_env._engine.hidden import hidden_cards
+from escoba_env._engine.state import HAND, State
+from escoba_env._internal import legal_codes
+from escoba_env._support.arrays import Array
+
+from .._heuristics.shortlist import SHORTLIST
+from .._network.layers import Net
+from .playouts import STYLES, first_look, try_moves
+from .solver import solve_moves
+from .worlds import worlds_in_set
+
+MAX_WORLDS = 1_000_000
+_EXACT_LIMIT = 3_000_000  # positions that the exact last deal may visit, over all moves
+_ROOMY_MOVES, _ROOMY_TABLE = 6, 9  # more moves or table cards than this cut the budget
+_FIRST_WORLDS = 24
+_POINTS_A_LOGIT = 0.02  # the entropy bonus that the shipped networks ended on
+_PRIOR_WORLDS, _WORST_PRIOR = 48, -0.5
+_CONFIDENCE = 2.0  # a move is dropped when this many standard errors couldn't make it the best
+_INDIFFERENCE = 0.015  # in points: no worlds are spent on a smaller gain
+_WIN_CHANCE_A_POINT = 0.04
+# The budgets at which one more deal played out counts as much as the critic's word for it.
+_WORLDS_TO_TRUST_SOLVER, _WORLDS_TO_TRUST_PLAY = 100, 4000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The value of M moves in W weighted worlds."""
+
+    weights: Array  # [W]
+    values: Array  # [W, M]
+    tiebreaks: Array | None = None  # [M]: from the solver, to tell equal values apart
+    exact: bool = False
+
+    @property
+    def means(self) -> Array:
+        return self.weights @ self.values / self.weights.sum()
+
+    def joined(self, more: "Evidence") -> "Evidence":
+        values = np.vstack([self.values, more.values])
+        return Evidence(np.append(self.weights, more.weights), values)
+
+    def ranking(self) -> Array:
+        """Return the moves' indices, best first."""
+        tiebreaks = np.zeros(self.values.shape[1]) if self.tiebreaks is None else self.tiebreaks
+        return np.lexsort((-tiebreaks, -self.means.round(9)))
+
+    def contenders(self, scores: Array, point: float) -> Array:
+        """Return bool [M]: the top scorer, and the moves that more worlds might put above it."""
+        top = int(scores.argmax())
+        alive = scores + _CONFIDENCE * self.errors(top) > scores[top] + _INDIFFERENCE * point
+        alive[top] = True
+        return alive
+
+    def errors(self, against: int | None = None) -> Array:
+        """Return the standard error of each mean, or of its difference from one move's."""
+        spread = self.values - self.means
+        if against is not None:
+            spread = spread - spread[:, against, None]
+        if len(spread) == 1:
+            return np.full(spread.shape[1], 0.0 if self.exact else np.inf)
+        shares = self.weights / self.weights.sum()
+        return np.sqrt(shares**2 @ spread**2 / (1 - shares @ shares))
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to judge a concealed game: with which network, if any, and for what stakes."""
+
+    view: State
+    net: Net | None
+    win_chances: Array
+    seed: int
+
+    def legal_moves(self) -> Array:
+        return legal_codes(self.view["hands"][self.view["turn"]], self.view["table"])
+
+    def affordable(self, worlds: int, moves: int) -> int:
+        """Cut a budget on a crowded table, where every play-out is slow."""
+        crowd = max(int(self.view["table"]).bit_count() - _ROOMY_TABLE, 0)
+        return max(int(worlds * min(_ROOMY_MOVES / moves, 1) / (1 + crowd) ** 2), min(worlds, 2))
+
+    def weigh_all(self, moves: Array, worlds: int, budget: int) -> Evidence:
+        """Solve the position if all is known, and else try every move in the same worlds."""
+        if not self._two_players_with(cards_left=0):
+            return self._sample(moves, 0, worlds, budget)
+        values, tiebreaks = np.empty((1, len(moves))), np.empty(len(moves))
+        limit = _EXACT_LIMIT // len(moves)
+        exact = solve_moves(self.view, moves, self.win_chances, limit, values[0], tiebreaks)
+        return Evidence(np.ones(1), values, tiebreaks, exact)
+
+    def best_move(self, budget: int, seconds: float | None) -> int:
+        """Choose within `budget` worlds or, if given, `seconds`."""
+        deadline, moves = seconds and time.perf_counter() + seconds, self.legal_moves()
+        if len(moves) == 1:
+            return int(moves[0])
+        if self._two_players_with(cards_left=0):
+            return int(moves[self.weigh_all(moves, 1, budget).ranking()[0]])
+        moves, logits = np.empty(SHORTLIST, np.int64), np.zeros(SHORTLIST, np.float32)
+        found = first_look(self.view, self.net, moves, logits)
+        priors = _POINTS_A_LOGIT * (logits[:found] - logits[:found].max())
+        return self._race(moves[:found], np.maximum(priors, _WORST_PRIOR), budget, deadline)
+
+    def _race(self, moves: Array, priors: Array, budget: int, deadline: float | None) -> int:
+        """Double the worlds stage by stage, dropping each move that can no longer be the best.
+
+        `priors` [M], the policy's opinion in points, counts as a few worlds more.
+        """
+        in_set = worlds_in_set(self.view) * (STYLES if self.net else 1)
+        limit, point = self._terms(len(moves), in_set, budget, timed=bool(deadline))
+        stage = self.affordable(_FIRST_WORLDS * (1 if self.net else 2), len(moves))
+        seen, done, best = Evidence(np.empty(0), np.empty((0, len(moves)))), 0, int(moves[0])
+        while len(moves) > 1 and done < limit and stage > 0:
+            if stage >= in_set:
+                stage = math.ceil(stage / in_set) * in_set
+            started, worlds = time.perf_counter(), min(stage, limit - done)
+            seen = seen.joined(self._sample(moves, done, worlds, budget))
+            stage = done = done + worlds
+            scores = seen.means + priors * point * _PRIOR_WORLDS / done
+            best, alive = int(moves[scores.argmax()]), seen.contenders(scores, point)
+            moves, priors = moves[alive], priors[alive]
+            seen = Evidence(seen.weights, seen.values[:, alive])
+            if deadline:
+                now = time.perf_counter()
+                stage = min(stage, int((deadline - now) * worlds / max(now - started, 1e-6)))
+        return best
+
+    def _terms(self, moves: int, in_set: int, budget: int, timed: bool) -> tuple[int, float]:
+        """Return the most worlds to try, and what a point counts for in the values."""
+        limit = MAX_WORLDS if timed else self.affordable(budget, moves)
+        if len(self.win_chances):
+            return limit, _WIN_CHANCE_A_POINT
+        if hidden_cards(self.view) <= 1 and not self._trust(budget) and limit >= in_set:
+            return in_set, 0.0  # one set is every world, so priors and indifference have no say
+        return limit, 1.0
+
+    def _two_players_with(self, cards_left: int) -> bool:
+        return bool(self.view["players"] == 2 and self.view["dealt"] == CARDS - cards_left)
+
+    def _trust(self, budget: int) -> float:
+        """Weigh playing out the next deal too: that trades bias for noise, so it needs worlds."""
+        if self.net is None:
+            return 1.0
+        if self._two_players_with(cards_left=2 * HAND):
+            return budget / (budget + _WORLDS_TO_TRUST_SOLVER)
+        return budget / (budget + _WORLDS_TO_TRUST_PLAY) if budget >= _WORLDS_TO_TRUST_PLAY else 0.0
+
+    def _sample(self, moves: Array, first: int, worlds: int, budget: int) -> Evidence:
+        weights, values = np.empty(worlds), np.empty((worlds, len(moves)))
+        judges = self.net, self.win_chances, self._trust(budget)
+        try_moves(self.view, moves, *judges, self.seed, first, weights, values)
+        return Evidence(weights, values)

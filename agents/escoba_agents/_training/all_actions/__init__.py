@@ -1,0 +1,1 @@
+"""The learner of our own network: PPO with all-actions advantages."""

@@ -1,0 +1,184 @@
+"""The compiled part of collecting experience: decisions, and a branch for each move not made.
+
+Luck drowns the difference between two moves, so the learner also tries its other plausible moves
+on the same hidden cards, plays each branch to the end of the deal, and asks the critic. That gives
+all-actions advantages: one for every move of a decision, not only for the one sampled.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.play import deal_on, play_move
+from escoba_env._engine.rng import draw
+from escoba_env._engine.scoring import over_the_others
+from escoba_env._engine.state import HAND, MAX_SEATS, NOBODY, PLAYS, State, leader, side_of
+from escoba_env._support.arrays import Array
+
+from ..._heuristics.forecast import FORECAST, OUTCOMES, WIN, expected_margin, write_result
+from ..._heuristics.shortlist import SHORTLIST
+from ..._heuristics.win_chances import forecast_value, has_win_chances, result_value
+from ..._network import forward
+from ..._network.forward import SHORTLIST_FEATURES
+from ..._network.layers import Net
+from ..._network.move_features import MOVE_FEATURES
+from ..._network.position_features import MAX_FEATURES
+
+# A decision's options lie together, from `first` on. `made` is the one that the game went on with.
+DECISION = np.dtype([(name, np.int64) for name in ("row", "side", "deal", "first", "made")])
+OPTION = np.dtype([("probability", np.float32), ("value", np.float32)])
+COUNTS = np.dtype([(name, np.int64) for name in ("steps", "decisions", "options")])
+_WIN_POINTS = 12.0  # about what a win is worth in points, so that one set of settings serves both
+
+
+class Judge(NamedTuple):
+    """What plays and values the games."""
+
+    net: Net
+    win_chances: Array
+    seeds: Array  # [N]: one for each game, new in each round
+
+
+class Buffers(NamedTuple):
+    """Room for D decisions with M options in all."""
+
+    counts: Array  # [1] COUNTS: how much of the room is used
+    decisions: Array  # [D] DECISION
+    positions: Array  # [D, position features]
+    options: Array  # [M] OPTION
+    features: Array  # [M, MOVE_FEATURES]
+
+
+@inline
+def _gather_cards(game: State) -> None:
+    """Make the position before a round is dealt, which the critic values between rounds."""
+    game.table, game.plays, game.last_capturer, game.turn = 0, 0, NOBODY, leader(game)
+    for side in range(MAX_SEATS):
+        game.piles[side] = game.escobas[side] = 0
+
+
+@inline
+def _judge(game: State, net: Net, before_deal: bool, standing: Array, forecast: Array) -> None:
+    """Forecast a game between deals. A scored round's chance of winning is the next round's."""
+    judged = scratch(1, game)
+    judged[0] = game
+    scored = game.plays == PLAYS
+    if scored:
+        write_result(game, forecast)
+        if game.over:
+            return
+        judged[0].dealer = leader(game)
+    if scored or before_deal:
+        _gather_cards(judged[0])
+    ahead = scratch(FORECAST, 1.0)
+    forward.ask_critic(judged[0], net, standing, ahead)
+    for i in range(game.sides * OUTCOMES):
+        if not scored or i % OUTCOMES == WIN:
+            forecast[i] = ahead[i]
+
+
+@inline
+def _value(game: State, forecast: Array, win_chances: Array, side: int, seed: int) -> float:
+    """Value a judged game: by the margin if it is one round, and else by the chance of winning.
+
+    `win_chances` turns points into that chance with far less error than the critic's own guess at
+    it, which serves only where they don't reach.
+    """
+    if game.rounds == 1:
+        return expected_margin(forecast, side, game.sides)
+    if has_win_chances(game):
+        if game.plays == PLAYS:
+            chance = result_value(game, forecast, win_chances, side)
+        else:
+            chance = forecast_value(game, forecast, win_chances, side, draw(seed, PLAYS))
+        return _WIN_POINTS * over_the_others(chance, 1.0, game.sides)
+    everybody = 0.0
+    for other in range(game.sides):
+        everybody += forecast[other * OUTCOMES + WIN]
+    return _WIN_POINTS * over_the_others(forecast[side * OUTCOMES + WIN], everybody, game.sides)
+
+
+@inline
+def _try_branch(game: State, move: int, judge: Judge, seed: int) -> float:
+    branch, forecast = scratch(1, game), scratch(FORECAST, 1.0)
+    branch[0] = game
+    play_move(branch[0], move)
+    forward.finish_deal(branch[0], judge.net, 1.0, seed)
+    _judge(branch[0], judge.net, False, scratch(MAX_FEATURES, np.float32(0)), forecast)
+    return _value(branch[0], forecast, judge.win_chances, side_of(game, game.turn), seed)
+
+
+@inline
+def _keep_plausible(probabilities: Array, found: int, made: int, least: float, kept: Array) -> int:
+    """List in `kept` the move made and all above `least`, and scale theirs to add up to 1."""
+    size, mass = 0, 0.0
+    for i in range(found):
+        if probabilities[i] > least or i == made:
+            kept[size], size, mass = i, size + 1, mass + probabilities[i]
+    for i in kept[:size]:
+        probabilities[i] /= mass
+    return size
+
+
+@kernel
+def decide(
+    games: Array,  # [N]
+    rows: Array,  # those in which the learner is to move
+    self_play: Array,  # [N]: it holds every seat, so the game itself is the branch of its move
+    judge: Judge,
+    min_probability: float,
+    buffers: Buffers,
+    chosen: Array,  # [N]
+) -> None:
+    """Sample a move in each row into `chosen`, and append the decisions that had real options."""
+    moves, kept = scratch(SHORTLIST, 0), scratch(SHORTLIST, 0)
+    logits, probabilities = scratch(SHORTLIST, np.float32(0)), scratch(SHORTLIST, 1.0)
+    features, counts = scratch(SHORTLIST_FEATURES, np.float32(0)), buffers.counts[0]
+    for row in rows:
+        game, seed, position = games[row], judge.seeds[row], buffers.positions[counts.decisions]
+        found = forward.score_moves(game, judge.net, position, features, moves, logits)
+        made = forward.pick(moves, logits, found, 1.0, draw(seed, game.plays))
+        chosen[row] = moves[made]
+        counts.steps += found > 1
+        forward.softmax(logits, found, 1.0, probabilities)
+        size = _keep_plausible(probabilities, found, made, min_probability, kept)
+        if size == 1:
+            continue
+        decision = buffers.decisions[counts.decisions]
+        decision.row, decision.side = row, side_of(game, game.turn)
+        decision.deal, decision.first = game.plays // (HAND * game.players), counts.options
+        counts.decisions += 1
+        for i in kept[:size]:
+            option, described = buffers.options[counts.options], buffers.features[counts.options]
+            option.probability = probabilities[i]
+            if i == made:
+                decision.made = counts.options
+            if i != made or not self_play[row]:
+                option.value = _try_branch(game, moves[i], judge, seed)
+            for feature in range(MOVE_FEATURES):
+                described[feature] = features[i * MOVE_FEATURES + feature]
+            counts.options += 1
+
+
+@kernel
+def judge_games(games: Array, judge: Judge, inputs: Array, forecasts: Array, values: Array) -> None:
+    """Write the critic's `inputs` [N, features], `forecasts` and `values` [N, sides]."""
+    for row in range(len(games)):
+        game, seed = games[row], judge.seeds[row]
+        _judge(game, judge.net, game.plays == 0, inputs[row], forecasts[row])
+        for side in range(game.sides):
+            values[row, side] = _value(game, forecasts[row], judge.win_chances, side, seed)
+
+
+@kernel
+def make_moves(games: Array, moves: Array) -> None:
+    for row in range(len(games)):
+        play_move(games[row], moves[row])
+
+
+@kernel
+def deal_next_rounds(games: Array) -> None:
+    for row in range(len(games)):
+        deal_on(games[row])

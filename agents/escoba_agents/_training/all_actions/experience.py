@@ -1,0 +1,139 @@
+"""Playing a round in every game, and turning it into advantages and the critic's targets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from escoba_env._engine.state import HAND, PLAYS
+from escoba_env._internal import GameRows
+from escoba_env._support.arrays import Array
+
+from ..._heuristics.forecast import ESCOBAS, OUTCOMES, WIN
+from ..._heuristics.shortlist import SHORTLIST
+from ..._heuristics.win_chances import load_win_chances
+from ..._network.layers import Net
+from ..._network.move_features import MOVE_FEATURES
+from ..._network.position_features import OWN_FEATURES, standing_size
+from ..opponents import Opponents
+from ..settings import Settings
+from . import branches
+
+_FACTS = ("seed", "round", "dealer", "scores")
+
+
+@dataclass(frozen=True)
+class Experience:
+    """D decisions with M options in all, and C positions between deals."""
+
+    steps: int
+    positions: Array  # [D, features]
+    bounds: Array  # [D + 1]: decision d owns the options from bounds[d] to bounds[d + 1]
+    moves: Array  # [M, features]
+    probabilities: Array  # [M], under the policy that played
+    advantages: Array  # [M]
+    standings: Array  # [C, features]
+    targets: Array  # [C, sides, OUTCOMES], from the leader's side on, with escobas still to come
+    explained_variance: float
+
+
+class Collector:
+    """The games of one rank. Between calls every game is at the start of a round."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.batch, self._settings = GameRows(settings.games, settings.rules), settings
+        most = settings.games * PLAYS + 1
+        # Room for the worst case. Only the pages that are written take memory.
+        self._buffers = branches.Buffers(
+            np.zeros(1, branches.COUNTS),
+            np.empty(most, branches.DECISION),
+            np.empty((most, standing_size(settings.rules.sides) + OWN_FEATURES), np.float32),
+            np.empty(most * SHORTLIST, branches.OPTION),
+            np.empty((most * SHORTLIST, MOVE_FEATURES), np.float32),
+        )
+
+    def games_in_progress(self) -> Array:
+        """Return each game's seed, round, dealer and scores, from which all the rest follows."""
+        return np.column_stack([self.batch.games[fact] for fact in _FACTS])
+
+    def restore_games(self, facts: Array) -> None:
+        games, players = self.batch.games, self.batch.rules.players
+        if facts.shape != self.games_in_progress().shape or facts.min() < 0:
+            raise ValueError("the checkpoint is damaged: its games don't fit its settings")
+        games["seed"], games["round"], games["scores"] = facts[:, 0], facts[:, 1], facts[:, 3:]
+        games["dealer"] = (facts[:, 2] - 1) % players  # the deal is about to move on
+        branches.deal_next_rounds(games)
+
+    def play_round(self, net: Net, opponents: Opponents, rng: np.random.Generator) -> Experience:
+        games, rules = self.batch.games, self.batch.rules
+        per_deal = HAND * rules.players
+        shape = (PLAYS // per_deal + 1, len(games))  # before each deal, and after the last
+        standings = np.empty((*shape, standing_size(rules.sides)), np.float32)
+        forecasts = np.empty((*shape, rules.sides * OUTCOMES))
+        values = np.empty((*shape, rules.sides))
+        escobas = np.zeros((*shape, rules.sides))
+        leading_side = games["turn"] % rules.sides
+
+        self_play = opponents.begin_round(rng)
+        seeds, moves = rng.integers(1 << 63, size=len(games)), np.empty(len(games), np.int64)
+        judge = branches.Judge(net, load_win_chances(rules.players, rules.sides), seeds)
+        buffers, floor = self._buffers, self._settings.min_probability
+        buffers.counts[0] = 0
+        branches.judge_games(games, judge, standings[0], forecasts[0], values[0])
+        for deal in range(1, len(values)):
+            for _ in range(per_deal):
+                rows = opponents.choose(moves)
+                branches.decide(games, rows, self_play, judge, floor, buffers, moves)
+                branches.make_moves(games, moves)
+            branches.judge_games(games, judge, standings[deal], forecasts[deal], values[deal])
+            escobas[deal] = games["escobas"][:, : rules.sides]
+        branches.deal_next_rounds(games)
+
+        steps, decisions, options = buffers.counts[0].tolist()
+        bounds = np.append(buffers.decisions["first"][:decisions], options)
+        outcomes = forecasts.reshape(*shape, rules.sides, OUTCOMES)
+        targets = _returns(outcomes, self._settings.trace)
+        explained = _explained_variance(outcomes[:-1], targets, rules.rounds == 1)
+        targets[..., ESCOBAS] -= escobas[:-1]
+        order = (leading_side[:, None] + np.arange(rules.sides)) % rules.sides
+        targets = np.take_along_axis(targets, order[None, :, :, None], axis=2)
+        return Experience(
+            steps=steps,
+            positions=buffers.positions[:decisions],
+            bounds=bounds,
+            moves=buffers.features[:options],
+            probabilities=buffers.options["probability"][:options].copy(),
+            advantages=self._advantages(bounds, values, self_play),
+            standings=standings[:-1].swapaxes(0, 1).reshape(-1, standings.shape[-1]),
+            targets=targets.swapaxes(0, 1).reshape(-1, rules.sides, OUTCOMES).astype(np.float32),
+            explained_variance=explained,
+        )
+
+    def _advantages(self, bounds: Array, deal_values: Array, self_play: Array) -> Array:
+        """Return each option's value less the mean of its decision's.
+
+        Branches assume that the learner holds every seat. Where it doesn't, what really followed
+        the move made corrects that move's value, weighted so as to leave no bias.
+        """
+        decisions = self._buffers.decisions[: len(bounds) - 1]
+        options = self._buffers.options[: bounds[-1]]
+        made, probabilities, values = decisions["made"], options["probability"], options["value"]
+        followed = deal_values[decisions["deal"] + 1, decisions["row"], decisions["side"]]
+        assumed = np.where(self_play[decisions["row"]], followed, values[made])
+        values[made] = assumed + (followed - assumed) / probabilities[made]
+        return values - np.repeat(
+            np.add.reduceat(probabilities * values, bounds[:-1]), np.diff(bounds)
+        )
+
+
+def _returns(forecasts: Array, td_lambda: float) -> Array:
+    """Return the lambda-return of each forecast but the last, which is the round's result."""
+    returns = forecasts[1:].copy()
+    for deal in reversed(range(len(returns) - 1)):
+        returns[deal] += td_lambda * (returns[deal + 1] - returns[deal])
+    return returns
+
+
+def _explained_variance(forecasts: Array, targets: Array, of_points: bool) -> float:
+    outcomes = slice(WIN) if of_points else slice(WIN, None)
+    said, seen = forecasts[..., outcomes].sum(-1), targets[..., outcomes].sum(-1)
+    return float(1 - (seen - said).var() / max(seen.var(), 1e-12))

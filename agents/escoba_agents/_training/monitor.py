@@ -1,0 +1,47 @@
+"""What a run shows while it goes: TensorBoard events, and a line for each measurement."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from .._core.wording import printable
+from .results import Measurement
+
+
+class Monitor:
+    """Events are written on this thread: SummaryWriter's own can hang a run when the disk fills."""
+
+    def __init__(self, folder: Path, step: int, shown: bool) -> None:
+        self._shown = shown
+        self._file = (folder / f"events.out.tfevents.{time.time_ns()}").open("wb", buffering=0)
+        self._write(file_version="brain.Event:2")
+        # TensorBoard drops what an earlier attempt logged after its last checkpoint.
+        self._write(step=step + 1, session_log=SessionLog(status=SessionLog.START))
+
+    def log(self, step: int, scalars: dict[str, float]) -> None:
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+        self._write(step=step, summary=Summary(value=values))
+
+    def report(self, points: Sequence[Measurement]) -> None:
+        step = points[0].step
+        self.log(step, {f"margin/{point.rival}": point.margin for point in points})
+        self.log(step, {f"win_rate/{point.rival}": point.win_rate for point in points})
+        margins = "  ".join(f"{printable(point.rival)} {point.margin:+.2f}" for point in points)
+        self.say(f"step {step:>11,} {points[0].seconds:5.0f} s   over {margins}")
+
+    def say(self, line: str) -> None:
+        if self._shown:
+            print(line, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+    def _write(self, **fields: object) -> None:
+        RecordWriter(self._file).write(Event(wall_time=time.time(), **fields).SerializeToString())

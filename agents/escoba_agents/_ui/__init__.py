@@ -1,0 +1,1 @@
+"""A game with a person in it: what the terminal and the browser both show and do."""

@@ -1,0 +1,76 @@
+"""One person against agents."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+
+from escoba_env import Game, Rules
+from escoba_env._internal import encode
+from escoba_env._support.checks import check_seed
+from escoba_env.records import Record
+
+from .._core.agent import Agent, AgentError, BuiltInAgent
+from .._core.entrants import Entrant, load_agent
+from .scenes import FollowedGame
+
+PERSON = 0  # the person's seat; the first dealer is drawn, so it brings no advantage
+DEFAULT_OPPONENT = "champion"
+
+
+class OpponentError(AgentError):
+    """The message may show the agent's hand. `summary` never does."""
+
+    def __init__(self, name: str, error: BaseException) -> None:
+        super().__init__(f"{name} failed: {type(error).__name__}: {error}")
+        self.summary = f"{name} failed to move ({type(error).__name__})"
+
+
+class Session(FollowedGame):
+    """`opponents` has one entrant for each other seat, or one for them all."""
+
+    def __init__(self, rules: Rules, opponents: Sequence[Entrant], seed: int | None) -> None:
+        others, seed = rules.players - 1, check_seed(seed)
+        if len(opponents) not in (1, others):
+            raise ValueError(
+                f"{len(opponents)} agents can't fill a table of {rules.players}: "
+                "name one for each seat but yours, or one for them all"
+            )
+        seated = dict(enumerate(list(opponents) * (others // len(opponents)), PERSON + 1))
+        self._agents = {seat: _prepare(it, seat, rules, seed) for seat, it in seated.items()}
+        self._entered = ("human", *(entrant.name for entrant in seated.values()))
+        self.names = shown_names(("You", *self._entered[1:]))
+        super().__init__(Game(rules, seed))
+
+    def play_opponent(self) -> None:
+        """Have the agent whose turn it is move. If it fails, nothing changes."""
+        seat = self.game.turn
+        try:
+            move = self._agents[seat].act(self.game.view())
+            encode(move)  # refuses what isn't a Move
+            self.play(move)
+        except (Exception, SystemExit) as error:
+            raise OpponentError(self.names[seat], error) from error
+
+    def record(self) -> Record:
+        return Record.from_game(self.game, self._entered)
+
+
+def shown_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Shorten long names, and add its seat to each one that is in the game twice."""
+    names = [name if len(name) <= 32 else f"{name[:12]}...{name[-17:]}" for name in names]
+    counts = Counter(names)
+    return tuple(f"{name} {seat}" if counts[name] > 1 else name for seat, name in enumerate(names))
+
+
+def _prepare(entrant: Entrant, seat: int, rules: Rules, game_seed: int) -> Agent:
+    # Hashed, because the game's seed would give away the decks.
+    seed = int.from_bytes(hashlib.sha256(f"{game_seed} {seat}".encode()).digest()[:4])
+    try:
+        agent = load_agent(entrant.at(rules), seed)
+        if isinstance(agent, BuiltInAgent):
+            agent._check_rules(rules)
+        elif hasattr(agent, "reset"):
+            agent.reset(seat, rules, seed)
+    except (Exception, SystemExit) as error:
+        raise AgentError(f"{entrant.name} can't play: {str(error) or repr(error)}") from error
+    return agent

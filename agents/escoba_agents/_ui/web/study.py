@@ -1,0 +1,44 @@
+"""A record as the steps of study mode."""
+
+from typing import Any
+
+from escoba_env import Game
+from escoba_env.records import Record
+
+from ..scenes import FollowedGame
+from ..session import shown_names
+
+MAX_ROUNDS = 100
+
+
+def read_record(text: str) -> Record:
+    record = Record.from_json(text)
+    if len(record.decks) > MAX_ROUNDS:
+        raise ValueError(
+            f"the page studies games of at most {MAX_ROUNDS} rounds, and this has "
+            f"{len(record.decks):,}: use escoba replay"
+        )
+    return record
+
+
+def study(record: Record) -> dict[str, Any]:
+    """Return a step before each move, one after each round, and one where a game broke off."""
+    followed = FollowedGame(Game(record.rules, seed=0, dealer=record.dealer, decks=record.decks))
+    steps: list[dict[str, Any]] = []
+
+    def add_step(number: int | None) -> None:
+        move = None if number is None else record.moves[number]
+        # A step's plays would repeat those of all the steps before it.
+        scene = vars(followed.scene(None)) | {"plays": ()}
+        steps.append({"scene": scene, "number": number, "move": move})
+
+    for number, move in enumerate(record.moves):
+        add_step(number)
+        followed.play(move)
+        if followed.finished:
+            add_step(None)
+            followed.next_round()
+    if not followed.game.over:
+        add_step(None)
+    names = shown_names(record.agents)
+    return {"rules": record.rules, "names": names, "steps": steps, "fault": record.fault}

@@ -1,0 +1,27 @@
+"""A move as an integer: the set that it takes, with the card played in the bits above."""
+
+from .cards import ALL, CARDS
+from .compiler import inline
+
+NO_MOVE = -1
+
+
+@inline
+def make_move(card: int, take: int) -> int:
+    return card << CARDS | take
+
+
+@inline
+def card_of(move: int) -> int:
+    return move >> CARDS
+
+
+@inline
+def take_of(move: int) -> int:
+    return move & ALL
+
+
+@inline
+def haul_of(move: int) -> int:
+    """Return what a move puts in the pile: the card played and its take, or nothing."""
+    return take_of(move) | 1 << card_of(move) if take_of(move) else 0

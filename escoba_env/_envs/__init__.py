@@ -1,0 +1,1 @@
+"""The environments: `BatchEnv` with its rows and threads, and PettingZoo's two."""

@@ -1,0 +1,194 @@
+"""The PettingZoo turn-based environment."""
+
+import reprlib
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from .._action_space import Discrete
+from .._engine.actions import ILLEGAL
+from .._engine.cards import CARDS
+from .._engine.observation import write_state
+from .._engine.play import NEXT_GAME_DRAW
+from .._engine.scoring import REWARDS, write_rewards
+from .._engine.single import PICKING, ROUND_OVER, observe_row, take_action
+from .._game.game import Game, action_refusal, offered_actions
+from .._game.layout import observation_size, observation_space, state_size, state_space
+from .._game.rules import Rules
+from .._support.arrays import Array
+from .._support.checks import check_choice, check_int, check_seed
+from .batch import ILLEGAL_MODES
+from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
+from .rows import draws
+
+NO_GAME = "no game is under way: call reset()"
+_CARD_TYPES = (int, np.int64)  # what callers nearly always send, so it skips the full check
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class EscobaEnv(AECEnv):
+    """Escoba, one action at a time. The first five options are those of `Rules`.
+
+    `reward` and `illegal` are as in `BatchEnv`. `max_cycles` truncates a game once each seat has
+    played that many cards. `render_mode` is "ansi", "human" or "rgb_array". The env checks its own
+    calls, because PettingZoo's wrappers cost three quarters of the speed.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "escoba_v0",
+        "render_modes": list(RENDER_MODES),
+        "is_parallelizable": False,
+        "render_fps": RENDER_FPS,
+    }
+
+    def __init__(
+        self,
+        *,
+        players: int = 2,
+        teams: bool = False,
+        target: int = 21,
+        rounds: int | None = None,
+        prime: str = "ranked",
+        reward: str = "win",
+        illegal: str = "raise",
+        max_cycles: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.rules = rules = Rules(players, teams, target, rounds, prime)
+        self._reward = check_choice("reward", reward, REWARDS)
+        self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
+        self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
+        self.render_mode = check_render_mode(render_mode)
+        self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
+        self.observation_spaces = {name: observation_space(rules) for name in self.possible_agents}
+        self.action_spaces = {name: Discrete(CARDS) for name in self.possible_agents}
+        self.state_space = state_space(rules)
+        self.agents: list[str] = []
+        self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._size = observation_size(rules)
+        self._game: Game | None = None
+        self._next_seed = check_seed(None)
+
+    @property
+    def game(self) -> Game:
+        """The game under way, to look at. Move through `step`, or on a `copy()`."""
+        if self._game is None:
+            raise RuntimeError(NO_GAME)
+        return self._game
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start the game that `Game(rules, seed)` would. `options` may set "dealer" and "decks"."""
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, not {reprlib.repr(options)}")
+        game_seed = self._next_seed if seed is None else check_seed(seed)
+        self._game = Game(self.rules, game_seed, options.get("dealer"), options.get("decks"))
+        self._next_seed = int(draws(game_seed, NEXT_GAME_DRAW, 1)[0])
+        self._game_seed, self._plays, self._replaced = game_seed, 0, 0
+        self.agents = self.possible_agents[:]
+        self.agent_selection = self.agents[self._game.turn]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {name: {"illegal": False} for name in self.agents}
+        self._ended = self._rewarded = False
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        if agent not in self._seats:
+            raise ValueError(f"no agent is called {agent!r}: they are {self.possible_agents}")
+        observation, mask = np.empty(self._size, _FLOAT), np.empty(CARDS, _BYTE)
+        observe_row(self.game._row, self._seats[agent], observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise RuntimeError(NO_GAME)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def state(self) -> Array:
+        out = np.empty(state_size(self.rules), np.float32)
+        write_state(self.game._state, out)
+        return out
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        _ = self.game
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def step(self, action: Any) -> None:
+        game = self.game
+        if self._ended:
+            self._leave(action)
+            return
+        if type(action) not in _CARD_TYPES or not 0 <= action < CARDS:
+            action = check_int("an action", action, 0, CARDS - 1)
+        agent, outcome = self.agent_selection, take_action(game._row, int(action))
+        if self._replaces:
+            self.infos = self.infos | {agent: {"illegal": outcome == ILLEGAL}}
+            if outcome == ILLEGAL:
+                outcome = take_action(game._row, self._random_action())
+        elif outcome == ILLEGAL:
+            raise action_refusal(game._state, int(action))
+        self._cumulative_rewards[agent] = 0.0
+        if self._rewarded:
+            self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
+        if outcome != PICKING:
+            seat = self._end_round() if outcome == ROUND_OVER else outcome
+            self.agent_selection = self.possible_agents[seat]
+            self._plays += 1
+            if self.max_cycles and self._plays >= self.max_cycles * len(self.agents):
+                self.truncations, self._ended = dict.fromkeys(self.agents, not game.over), True
+        if self.render_mode == "human":
+            self.render()
+
+    def _random_action(self) -> int:
+        """Draw from a stream of this game's own, so that later games aren't changed."""
+        self._replaced += 1
+        rng = np.random.default_rng([self._game_seed, self._replaced])
+        return int(rng.choice(offered_actions(self.game._state)))
+
+    def _end_round(self) -> int:
+        """Hand out the rewards, deal on if the game does, and return the seat to move."""
+        rewards = np.empty(self.rules.players, np.float32)
+        write_rewards(self.game._state, self._reward, rewards)
+        self.rewards, self._rewarded = dict(zip(self.agents, rewards.tolist(), strict=True)), True
+        self._accumulate_rewards()
+        self.game._close_round()
+        if self.game.over:
+            self.terminations, self._ended = dict.fromkeys(self.agents, True), True
+        return self.game.turn
+
+    def _leave(self, action: Any) -> None:
+        """Let each agent collect its last reward and go, as PettingZoo's protocol has it."""
+        if not self.agents:
+            raise RuntimeError(NO_GAME)
+        if action is not None:
+            raise ValueError("the game is over: the only valid action is None")
+        self._was_dead_step(None)
+
+    def render(self) -> str | Array | None:
+        return render_game(self.game, self.render_mode)
+
+    def close(self) -> None:
+        """Do nothing: the environment holds no window or file."""

@@ -1,0 +1,140 @@
+"""Many games in one array, with checked operations on chosen rows.
+
+This is the layer under `BatchEnv`, the arena, the trainer and the vector environments. Nothing
+restarts by itself. `rows` is always an int64 vector of distinct row numbers, and moves are the
+engine's integers.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._engine import batch as kernels
+from .._engine.cards import CARDS
+from .._engine.rng import fill_draws
+from .._engine.state import NOBODY, STATE
+from .._game.game import Game, View, action_refusal
+from .._game.layout import observation_size, state_size
+from .._game.rules import Rules, blank_games, copy_games
+from .._support.arrays import Array
+from .._support.checks import check_int, check_ints
+
+MAX_GAMES = 1 << 20
+
+
+def draws(seed: int, first: int, size: int) -> Array:
+    """Return draws `first` to `first + size` of a seed: seeds in their turn."""
+    out = np.empty(size, np.int64)
+    fill_draws(seed, first, out)
+    return out
+
+
+class GameRows:
+    def __init__(self, size: int, rules: Rules) -> None:
+        """Make `size` rows that count as finished games until they are started."""
+        self.rules = rules
+        self.games = blank_games(rules, check_int("the number of games", size, 1, MAX_GAMES))
+        self.games["over"] = True
+        self.all = np.arange(len(self.games), dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.games)
+
+    def start(self, rows: Array, seeds: Array, dealers: Array | None = None) -> None:
+        """Begin the games that `Game(rules, seed, dealer)` would."""
+        if dealers is None:
+            dealers = np.full(len(rows), NOBODY)
+        else:
+            dealers = self._seats("dealers", dealers, len(rows))
+        seeds = check_ints("seeds", seeds, len(rows))
+        kernels.start_rows(self.games, self._rows(rows), seeds, dealers)
+
+    def are_legal(self, rows: Array, moves: Array) -> Array:
+        legal = np.empty(len(rows), np.bool_)
+        moves = check_ints("moves", moves, len(rows))
+        kernels.check_moves(self.games, self._rows(rows), moves, legal)
+        return legal
+
+    def play(self, rows: Array, moves: Array) -> Array:
+        """Make a move in each row, and return where it ended a round.
+
+        There, the rows' `points` and `awards` tell how it was scored, and the next round is dealt.
+        """
+        legal = self.are_legal(rows, moves)
+        if not legal.all():
+            raise ValueError(f"illegal move in game {rows[legal.argmin()]}")
+        round_done = np.empty(len(rows), np.bool_)
+        kernels.play_rows(self.games, rows, check_ints("moves", moves, len(rows)), round_done)
+        return round_done
+
+    def legal_actions(self, rows: Array) -> Array:
+        """Return each row's legal actions as a bit set."""
+        legal = np.empty(len(rows), np.int64)
+        kernels.legal_rows(self.games, self._rows(rows), legal)
+        return legal
+
+    def check_actions(self, rows: Array, legal: Array, actions: Array, any_card: bool) -> None:
+        """Raise for the first action that is no card or, unless `any_card`, isn't legal."""
+        index = kernels.first_refused(legal, actions, any_card)
+        if index >= 0:
+            reason = action_refusal(self.games[rows[index]], int(actions[index]))
+            raise ValueError(f"game {rows[index]}: {reason}")
+
+    def spell(self, rows: Array, actions: Array) -> Array:
+        """Take an action in each row. Return the moves that this settles, unplayed, or NO_MOVE."""
+        actions = check_ints("actions", actions, len(rows))
+        self.check_actions(rows, self.legal_actions(rows), actions, any_card=False)
+        moves = np.empty(len(rows), np.int64)
+        kernels.spell_rows(self.games, rows, actions, moves)
+        return moves
+
+    def rewards(self, rows: Array, reward: int) -> Array:
+        """Return [rows, players] rewards for the rounds that these rows have just finished."""
+        out = np.empty((len(rows), self.rules.players), np.float32)
+        kernels.reward_rows(self.games, self._rows(rows), reward, out)
+        return out
+
+    def observe(self, rows: Array, seats: Any) -> tuple[Array, Array]:
+        """Return the observations and masks of one seat in each row."""
+        seats = self._seats("seats", seats, len(rows))
+        out = np.empty((len(rows), observation_size(self.rules)), np.float32)
+        masks = np.empty((len(rows), CARDS), np.int8)
+        kernels.observe_rows(self.games, self._rows(rows), seats, out, masks)
+        return out, masks
+
+    def state(self) -> Array:
+        out = np.empty((len(self), state_size(self.rules)), np.float32)
+        kernels.state_rows(self.games, out)
+        return out
+
+    def concealed(self, rows: Array) -> Array:
+        """Return copies of the rows with only what the seat to move has seen."""
+        views = np.empty(len(rows), STATE)
+        kernels.conceal_rows(self.games, self._rows(rows), views)
+        return views
+
+    def views(self, rows: Array) -> list[View]:
+        """Return the View of the seat to move in each row. No two share memory."""
+        concealed = self.concealed(rows)
+        raw, size = concealed.tobytes(), STATE.itemsize
+        return [
+            View._of(self.rules, copy_games(raw[i * size : (i + 1) * size]), seat)
+            for i, seat in enumerate(concealed["turn"].tolist())
+        ]
+
+    def game(self, row: int) -> Game:
+        """Return a copy of a row as a Game."""
+        row = check_int("the game's index", row, 0, len(self) - 1)
+        return Game._of(self.rules, copy_games(self.games[row : row + 1]))
+
+    def _rows(self, rows: Array) -> Array:
+        rows = check_ints("rows", rows, len(rows))
+        if len(rows) and rows.view(np.uint64).max() >= len(self):
+            raise IndexError(f"rows must be from 0 to {len(self) - 1}")
+        return rows
+
+    def _seats(self, name: str, seats: Any, length: int) -> Array:
+        seats = check_ints(name, seats, length)
+        if length and seats.view(np.uint64).max() >= self.rules.players:
+            raise ValueError(f"{name} must be from 0 to {self.rules.players - 1}")
+        return seats

@@ -1,0 +1,1 @@
+"""One game for Python: cards, rules, moves, `Game`, `View` and the layout of what it observes."""

@@ -1,0 +1,139 @@
+"""Cards as text, as tuples and as the engine's bit sets."""
+
+import re
+import reprlib
+from collections.abc import Iterable
+
+from .._engine.cards import CARDS
+from .._support.checks import check_int, is_collection
+
+Cards = tuple[int, ...]
+
+RANKS = "A234567JHK"
+SUITS = "oceb"
+MAX_TEXT = 10_000
+
+_RANK_WORDS = (
+    "a 1 ace as uno one",
+    "2 two dos",
+    "3 three tres",
+    "4 four cuatro",
+    "5 five cinco",
+    "6 six seis",
+    "7 seven siete",
+    "j s 10 jack knave sota",
+    "h c 11 horse knight caballo",
+    "k r 12 king rey",
+)
+_SUIT_WORDS = (
+    "o oro oros coin coins",
+    "c copa copas cup cups",
+    "e espada espadas sword swords",
+    "b basto bastos club clubs",
+)
+_UNPRINTED_RANKS = ("8", "eight", "ocho", "9", "nine", "nueve")
+_RANK_OF = {word: i for i, words in enumerate(_RANK_WORDS) for word in words.split()}
+_SUIT_OF = {word: i for i, words in enumerate(_SUIT_WORDS) for word in words.split()}
+_CARD = re.compile(
+    rf"({'|'.join([*_RANK_OF, *_UNPRINTED_RANKS])})(?:\s+(?:de|of)\s+|\s*)"
+    rf"({'|'.join(_SUIT_OF)})(?![^\s,;+])"
+)
+_GAP = re.compile(r"(?:[\s,;+\ufeff]|\b(?:and|y|the|el|la)\s)*")
+
+
+def _subsets(suit: int) -> list[Cards]:
+    """List a suit's 1,024 subsets, in the order of their bit patterns."""
+    subsets: list[Cards] = [()]
+    for card in range(10 * suit, 10 * suit + 10):
+        subsets += [(*subset, card) for subset in subsets]
+    return subsets
+
+
+_COINS, _CUPS, _SWORDS, _CLUBS = map(_subsets, range(4))
+
+
+def card_name(card: int) -> str:
+    """Return a card's text, such as "7o" for 6."""
+    suit, rank = divmod(check_int("a card", card, 0, CARDS - 1), 10)
+    return RANKS[rank] + SUITS[suit]
+
+
+def card_names(cards: Iterable[int]) -> str:
+    return " ".join(map(card_name, cards))
+
+
+def parse_cards(text: str) -> Cards:
+    """Read cards in the order typed: "7o Kb", "1O, 12b", "7 de oros, king of clubs".
+
+    Raises ValueError for anything that isn't a card, and for a card given twice.
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"cards to parse must be text, not {reprlib.repr(text)}")
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"a list of cards is at most {MAX_TEXT:,} characters long")
+    text = text.lower()
+    cards: list[int] = []
+    at = 0
+    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
+        found = _CARD.match(text, at)
+        if not found:
+            word = re.split(r"[,;+\n]", text[at:])[0].strip()
+            raise ValueError(
+                f"no card at {reprlib.repr(word)}: write a rank (A, 2-7, J, H, K) and a suit "
+                "(o, c, e, b), as in '7o'"
+            )
+        rank, suit = found.groups()
+        if rank not in _RANK_OF:
+            raise ValueError(
+                f"no card is printed {found[0]!r}: the jack, horse and king have the values 8, 9 "
+                "and 10 but the printed numbers 10, 11 and 12, so write J, H, K or 10, 11, 12"
+            )
+        cards.append(10 * _SUIT_OF[suit] + _RANK_OF[rank])
+        at = found.end()
+    return check_cards("the cards", cards)
+
+
+def check_cards(name: str, cards: str | Iterable[int]) -> Cards:
+    """Return distinct cards, given as text or as numbers, in their order."""
+    if isinstance(cards, str):
+        return parse_cards(cards)
+    if type(cards) is not tuple and not is_collection(cards):
+        raise TypeError(f"{name} must be text or a list of cards, not {reprlib.repr(cards)}")
+    checked: list[int] = []
+    for card in cards:
+        if type(card) is not int or not 0 <= card < CARDS:
+            card = check_int(f"a card in {name}", card, 0, CARDS - 1)
+        if card in checked:
+            raise ValueError(f"{card_name(card)} is given twice in {name}")
+        checked.append(card)
+    return tuple(checked)
+
+
+def check_apart(places: dict[str, Cards]) -> None:
+    """Refuse a card that is in two of the named places."""
+    home: dict[int, str] = {}
+    for place, cards in places.items():
+        for card in cards:
+            if home.setdefault(card, place) != place:
+                raise ValueError(f"{card_name(card)} is given twice: in {home[card]} and {place}")
+
+
+def to_bits(cards: Iterable[int]) -> int:
+    bits = 0
+    for card in cards:
+        bits |= 1 << card
+    return bits
+
+
+def from_bits(bits: int) -> Cards:
+    bits = int(bits)
+    return (
+        _COINS[bits & 1023]
+        + _CUPS[bits >> 10 & 1023]
+        + _SWORDS[bits >> 20 & 1023]
+        + _CLUBS[bits >> 30]
+    )
+
+
+def value_of(card: int) -> int:
+    return card % 10 + 1

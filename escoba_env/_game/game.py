@@ -1,0 +1,322 @@
+"""One game played in whole moves, and what one seat sees of it."""
+
+import reprlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from .._engine.actions import ILLEGAL, try_action
+from .._engine.cards import ALL, CARDS, NO_CARD
+from .._engine.hidden import redeal
+from .._engine.moves import NO_MOVE
+from .._engine.observation import write_observation
+from .._engine.play import deal_round, start_game, start_next_round
+from .._engine.scoring import top_sides
+from .._engine.single import conceal_into, try_move_in
+from .._engine.state import HAND, NOBODY, PLAYS, State
+from .._support.arrays import Array
+from .._support.checks import check_int, check_seed, is_collection
+from .cards import Cards, card_name, card_names, check_cards, from_bits
+from .layout import observation_size
+from .move import Move, decode, encode, refusal
+from .position import set_cards, set_points, set_seats
+from .public_facts import READ, PublicFacts
+from .rules import MAX_ROUNDS, Rules, blank_games, check_rules, copy_games
+from .score import Score, read_score
+from .text import describe
+
+CardsLike = str | Iterable[int]
+
+
+@dataclass(frozen=True)
+class Round:
+    """A finished round. If it began at a set position, `deck` is empty and `moves` start there."""
+
+    dealer: int
+    deck: Cards
+    moves: tuple[Move, ...]
+    piles: tuple[Cards, ...]
+    score: Score
+
+
+class Game(PublicFacts):
+    """A game with every card in sight.
+
+    `seed` decides the first dealer and the decks, unless `dealer` or `decks` do. `decks` holds an
+    order of the 40 cards for each of the first rounds.
+    """
+
+    __slots__ = ("_decks", "_rounds")
+    _decks: tuple[Cards, ...]
+    _rounds: tuple[Round, ...]
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        seed: int | None = None,
+        dealer: int | None = None,
+        decks: Iterable[CardsLike] | None = None,
+    ) -> None:
+        rules = check_rules(rules)
+        dealer = NOBODY if dealer is None else check_int("dealer", dealer, 0, rules.players - 1)
+        self._decks, self._rounds = _check_decks(decks), ()
+        self._hold(rules, blank_games(rules, 1))
+        start_game(self._state, check_seed(seed), dealer)
+        self._deal_given_deck()
+
+    @classmethod
+    def from_position(
+        cls,
+        rules: Rules | None = None,
+        *,
+        hands: Sequence[CardsLike],
+        table: CardsLike = (),
+        piles: Sequence[CardsLike] | None = None,
+        escobas: Sequence[int] | None = None,
+        scores: Sequence[int] | None = None,
+        turn: int | None = None,
+        dealer: int | None = None,
+        last_capturer: int | None = None,
+        deck: CardsLike | None = None,
+        rounds_played: int = 0,
+        seed: int | None = None,
+    ) -> "Game":
+        """Set up the middle of a round. Cards are numbers or text.
+
+        `hands` goes by seat, and `piles`, `escobas` and `scores` by side. Cards named nowhere are
+        the deck, in the order that `seed` gives, unless `deck` lists them. `turn` and `dealer`
+        follow from the hands' sizes; with equal hands seat 0 leads. `last_capturer` defaults to the
+        side that moved last among those with a pile. Counts must be possible, but piles needn't be
+        sums of fifteen, so that a puzzle is easy to set.
+        """
+        rules = check_rules(rules)
+        row = blank_games(rules, 1)
+        state = row[0]
+        state["seed"] = check_seed(seed)
+        held, captured = set_cards(state, hands, table, piles, deck)
+        set_seats(state, held, captured, turn, dealer, last_capturer)
+        set_points(state, rules, captured, escobas, scores, rounds_played)
+        return cls._of(rules, row)
+
+    @classmethod
+    def _of(cls, rules: Rules, row: Array) -> "Game":
+        game = cls.__new__(cls)
+        game._hold(rules, row)
+        game._decks = game._rounds = ()
+        return game
+
+    @property
+    def hands(self) -> tuple[Cards, ...]:
+        """The cards that each seat holds."""
+        return tuple(map(from_bits, READ["hands"](self._row)[: self._rules.players]))
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        """The winning sides: none until the game is over."""
+        return from_bits(top_sides(self._state)) if self.over else ()
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        """The rounds that have been finished in this object, in order."""
+        return self._rounds
+
+    def legal_moves(self) -> list[Move]:
+        """List the moves of the seat to move."""
+        return self._legal_moves()
+
+    def play(self, move: Move | str) -> None:
+        """Make a move. An illegal one raises ValueError and changes nothing."""
+        if isinstance(move, str):
+            move = Move.parse(move)
+        if not try_move_in(self._row, encode(move)):
+            if self.over:
+                raise ValueError(f"illegal move {move}: the game is over")
+            raise refusal(move, self.hands[self.turn], self.table)
+        if READ["plays"](self._row)[0] == PLAYS:
+            self._close_round()
+
+    def view(self, seat: int | None = None) -> "View":
+        """Return what a seat has seen: by default, the seat to move."""
+        seat = self.turn if seat is None else check_int("seat", seat, 0, self._rules.players - 1)
+        row = copy_games(self._row)
+        conceal_into(row, self._row, seat)
+        return View._of(self._rules, row, seat)
+
+    def copy(self) -> "Game":
+        """Return a game that goes on exactly as this one would, later decks included."""
+        game = Game._of(self._rules, copy_games(self._row))
+        game._decks, game._rounds = self._decks, self._rounds
+        return game
+
+    def __getstate__(self) -> Any:
+        return super().__getstate__(), self._decks, self._rounds
+
+    def __setstate__(self, state: Any) -> None:
+        facts, self._decks, self._rounds = state
+        super().__setstate__(facts)
+
+    def __str__(self) -> str:
+        return describe(self, dict(enumerate(self.hands)))
+
+    def _close_round(self) -> None:
+        """Keep the round that the engine has just scored, and deal the next."""
+        codes = [code for code in self._state["moves"].tolist() if code != NO_MOVE]
+        deck = () if self._state["set_up"] else tuple(self._state["deck"].tolist())
+        moves, score = tuple(map(decode, codes)), read_score(self._state)
+        self._rounds += (Round(self.dealer, deck, moves, self.piles, score),)
+        if not self.over:
+            start_next_round(self._state)
+            self._deal_given_deck()
+
+    def _deal_given_deck(self) -> None:
+        if len(self._rounds) < len(self._decks):
+            self._state["deck"] = self._decks[len(self._rounds)]
+            deal_round(self._state)
+
+    def _dealt_order(self) -> list[int]:
+        """Work out an order of the cards dealt so far that leads to this position."""
+        players, moves = self._rules.players, self.moves
+        seats = [(self.dealer + 1 + i) % players for i in range(players)]
+        held = [[m.card for s, m in moves if s == seat] + list(self.hands[seat]) for seat in seats]
+        order = [
+            card
+            for start in range(0, len(held[0]), HAND)
+            for cards in held
+            for card in sorted(cards[start : start + HAND])
+        ]
+        opening = sorted(set(self.table).union(*self.piles).difference(order))
+        return order[: HAND * players] + opening + order[HAND * players :]
+
+
+class View(PublicFacts):
+    """What one seat has seen. It never changes, and holds no hidden card. See `Game.view`."""
+
+    __slots__ = ("_seat",)
+    _seat: int
+
+    def __init__(self) -> None:
+        raise TypeError("a View comes from Game.view()")
+
+    @classmethod
+    def _of(cls, rules: Rules, row: Array, seat: int) -> "View":
+        view = cls.__new__(cls)
+        view._hold(rules, row)
+        view._seat = seat
+        return view
+
+    @property
+    def seat(self) -> int:
+        return self._seat
+
+    @property
+    def hand(self) -> Cards:
+        return from_bits(READ["hands"](self._row)[self._seat])
+
+    @property
+    def unseen(self) -> Cards:
+        """The cards in the other hands and the deck."""
+        seen = READ["piles"](self._row) + READ["hands"](self._row) + READ["table"](self._row)
+        return from_bits(ALL - sum(seen))
+
+    def legal_moves(self) -> list[Move]:
+        """List this seat's moves: none unless it is to move."""
+        return self._legal_moves()
+
+    def actions(self, move: Move) -> tuple[int, ...]:
+        """Return the environment's actions that make a legal move."""
+        self._check_to_move()
+        if not try_move_in(copy_games(self._row), encode(move)):
+            raise refusal(move, self.hand, self.table)
+        state, cards = copy_games(self._row)[0], (move.card, *move.take)
+        return cards[: next(i for i, c in enumerate(cards) if try_action(state, c) != NO_MOVE) + 1]
+
+    def observation(self, pending: Iterable[int] = ()) -> dict[str, Array]:
+        """Return the environment's observation and mask, after these actions of the turn."""
+        state = self._state
+        if actions := check_cards("the pending actions", pending):
+            self._check_to_move()
+            state = copy_games(self._row)[0]
+        for action in actions:
+            move = try_action(state, action)
+            if move == ILLEGAL:
+                raise action_refusal(state, action)
+            if move != NO_MOVE:
+                raise ValueError(f"{card_name(action)} ends the turn, so nothing is pending")
+        return observe(state, self._seat, observation_size(self._rules))
+
+    def sample(self, rng: np.random.Generator) -> Game:
+        """Return a game that agrees with this view. `rng` deals unseen cards and later decks."""
+        if not isinstance(rng, np.random.Generator):
+            raise TypeError(f"rng must be a numpy Generator, not {reprlib.repr(rng)}")
+        game = Game._of(self._rules, copy_games(self._row))
+        state = game._state
+        redeal(state, self._seat, int(rng.integers(1 << 63)))
+        if not state["set_up"]:
+            state["deck"][: state["dealt"]] = game._dealt_order()
+        return game
+
+    def _check_to_move(self) -> None:
+        if self._seat != self.turn or self.over:
+            raise ValueError(f"seat {self._seat} isn't to move")
+
+    def __getstate__(self) -> Any:
+        return super().__getstate__(), self._seat
+
+    def __setstate__(self, state: Any) -> None:
+        facts, self._seat = state
+        super().__setstate__(facts)
+
+    def _key(self) -> tuple[Any, ...]:
+        position = (self.dealer, self.hand, self.table, self.piles, self.last_capturer, self.moves)
+        return (self._rules, self._seat, self.escobas, self.scores, self._state["round"], position)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __str__(self) -> str:
+        return describe(self, {self._seat: self.hand})
+
+
+def observe(state: State, seat: int, size: int) -> dict[str, Array]:
+    observation, mask = np.empty(size, np.float32), np.empty(CARDS, np.int8)
+    write_observation(state, seat, observation, mask)
+    return {"observation": observation, "action_mask": mask}
+
+
+def offered_actions(state: State) -> Cards:
+    """List the legal actions of the seat to move."""
+    picking = state["pending"] != NO_CARD
+    return from_bits(state["offered"] if picking else state["hands"][state["turn"]])
+
+
+def action_refusal(state: State, action: int) -> ValueError:
+    """Explain an action that the engine has refused."""
+    if not 0 <= action < CARDS:
+        return ValueError(f"action {action} is no card: actions go from 0 to {CARDS - 1}")
+    offered, pending = offered_actions(state), int(state["pending"])
+    task = "play" if pending == NO_CARD else f"complete the capture of {card_name(pending)} with"
+    return ValueError(
+        f"illegal action {action} ({card_name(action)}): seat {state['turn']} must {task} "
+        f"one of {list(offered)} ({card_names(offered)})"
+    )
+
+
+def _check_decks(decks: Iterable[CardsLike] | None) -> tuple[Cards, ...]:
+    if decks is None:
+        return ()
+    if not is_collection(decks):
+        raise TypeError("decks must be a list of decks, one for each round")
+    given = list(islice(decks, MAX_ROUNDS + 1))
+    if len(given) > MAX_ROUNDS:
+        raise ValueError(f"a game takes at most {MAX_ROUNDS:,} decks")
+    checked = tuple(check_cards(f"deck {i}", deck) for i, deck in enumerate(given))
+    for i, deck in enumerate(checked):
+        if missing := sorted(set(range(CARDS)).difference(deck)):
+            raise ValueError(f"deck {i} isn't the {CARDS} cards: it lacks {card_names(missing)}")
+    return checked

@@ -1,0 +1,95 @@
+"""The rule options, and how they are given and stored."""
+
+import reprlib
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from .._engine.scoring import PRIMES
+from .._engine.state import MAX_SEATS, STATE
+from .._support.arrays import Array
+from .._support.checks import check_choice, check_int
+
+MAX_TARGET = 1000
+MAX_ROUNDS = 1000
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Who plays, for how long, and how primes compare."""
+
+    players: int = 2
+    """Seats at the table: 2, 3 or 4."""
+    teams: bool = False
+    """Four players as two sides, partners opposite."""
+    target: int = 21
+    """The score that wins a match."""
+    rounds: int | None = None
+    """Play exactly this many rounds, and ignore the target."""
+    prime: str = "ranked"
+    """How primes compare: ranked, ranked-ace-low, points or sevens."""
+
+    def __post_init__(self) -> None:
+        limits = {"players": (2, MAX_SEATS), "target": (1, MAX_TARGET)}
+        if self.rounds is not None:
+            limits["rounds"] = (1, MAX_ROUNDS)
+        for name, (low, high) in limits.items():
+            object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
+        if not isinstance(self.teams, bool):
+            raise TypeError(f"teams must be true or false, not {reprlib.repr(self.teams)}")
+        if self.teams and self.players != MAX_SEATS:
+            raise ValueError(f"teams need four players, not {self.players}")
+        check_choice("prime", self.prime, PRIMES)
+
+    @property
+    def sides(self) -> int:
+        """How many piles and scores there are. Seat `s` is on side `s % sides`."""
+        return 2 if self.teams else self.players
+
+
+RULE_NAMES = [field.name for field in fields(Rules)]
+FIRST_RULE_NAMES = ("players", "teams", "target", "rounds", "prime")  # in every stored file
+
+
+def stored_rules(rules: Rules) -> dict[str, Any]:
+    """Return the options for a file. Leaving out later ones at their defaults keeps files alike."""
+    options = vars(rules).items()
+    return {k: v for k, v in options if k in FIRST_RULE_NAMES or v != getattr(Rules, k)}
+
+
+def with_players(options: dict[str, Any]) -> dict[str, Any]:
+    """Complete a file's or a command line's options: teams alone means four players."""
+    return {"players": MAX_SEATS} | options if options.get("teams") is True else options
+
+
+def one_round_by_default(options: dict[str, Any], has_scores: bool = False) -> Rules:
+    """Return rules for a single round, unless a length is given or scores imply a match."""
+    given = {k: v for k, v in options.items() if v is not None or k not in ("target", "rounds")}
+    return Rules(**given if has_scores or "target" in given else {"rounds": 1} | given)
+
+
+def check_rules(rules: Rules | None) -> Rules:
+    if rules is None:
+        return Rules()
+    if not isinstance(rules, Rules):
+        raise TypeError(f"rules must be a Rules object, not {reprlib.repr(rules)}")
+    return rules
+
+
+def players_name(rules: Rules) -> str:
+    return "4 players in teams" if rules.teams else f"{rules.players} players"
+
+
+def blank_games(rules: Rules, size: int) -> Array:
+    """Return engine rows that hold the rules and no cards yet."""
+    games = np.zeros(size, STATE)
+    games["players"], games["sides"] = rules.players, rules.sides
+    games["target"], games["rounds"] = rules.target, rules.rounds or 0
+    games["prime"] = PRIMES.index(rules.prime)
+    return games
+
+
+def copy_games(games: Array | bytes) -> Array:
+    """Copy rows as raw bytes, which is many times faster than numpy's copy field by field."""
+    return np.frombuffer(bytearray(games if isinstance(games, bytes) else games.tobytes()), STATE)

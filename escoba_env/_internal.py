@@ -1,0 +1,27 @@
+"""What `escoba_agents` may use of the private game, besides `_engine`, `_support` and the art.
+
+It is no public interface. `make lint` refuses an import that goes round it.
+"""
+
+from ._envs.aec import NO_GAME
+from ._envs.batch import ILLEGAL_MODES
+from ._envs.parallel import IDLE_ACTION
+from ._envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
+from ._envs.rows import GameRows, draws
+from ._envs.threads import MAX_THREADS
+from ._game.cards import Cards, card_names, check_apart, check_cards, from_bits, to_bits, value_of
+from ._game.game import action_refusal, observe
+from ._game.layout import observation_size, observation_space
+from ._game.move import decode, encode, legal_codes, refusal
+from ._game.rules import (
+    RULE_NAMES,
+    check_rules,
+    copy_games,
+    one_round_by_default,
+    players_name,
+    stored_rules,
+    with_players,
+)
+from ._game.score import MAX_ESCOBAS, check_card_sets, check_counts, show_prime
+from ._records.files import read_line, record_lines
+from ._records.record import JSON_KINDS, MAX_LINE

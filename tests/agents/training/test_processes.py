@@ -1,0 +1,92 @@
+"""Real processes: one that is killed, and two ranks under torchrun."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from escoba_agents import Settings, train
+from escoba_agents._training.checkpoint import load_checkpoint
+
+SCRIPT = str(Path(__file__).parents[3] / "train.py")
+CONFIG = """
+target = 7
+steps = 40_000
+games = 8
+minibatches = 1
+width = 16
+rivals = "random"
+evaluations = 0
+final_deals = 2
+checkpoint_seconds = 0
+"""
+
+
+@pytest.fixture(autouse=True)
+def config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("c.toml").write_text(CONFIG)
+    train(Settings.read("c.toml"), "alone")  # which also compiles once for all the processes
+
+
+def start_and_wait(command, folder):
+    """Return the process once it has saved some updates."""
+    process = subprocess.Popen([*command, "--out", folder], stderr=subprocess.PIPE, text=True)
+    checkpoint = Path(folder) / "checkpoint.safetensors"
+    while not checkpoint.exists() or load_checkpoint(Path(folder)).updates < 3:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+    return process
+
+
+def weights_of(folder):
+    return (Path(folder) / "weights.safetensors").read_bytes()
+
+
+def test_a_killed_run_resumes_bit_for_bit():
+    process = start_and_wait([sys.executable, SCRIPT, "c.toml"], "killed")
+    process.kill()
+    process.communicate()
+    assert load_checkpoint(Path("killed")).steps < 40_000
+    train(out="killed", resume=True)
+    assert weights_of("killed") == weights_of("alone")
+
+
+def torchrun():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    place = ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    return [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        *place,
+        SCRIPT,
+        "c.toml",
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(monkeypatch):
+    monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
+    whole = subprocess.run(
+        [*torchrun(), "--out", "whole"], check=True, capture_output=True, text=True
+    )
+    assert whole.stdout.count("fresh duplicate deals") == 1
+    assert len(list(Path("whole").glob("events.*"))) == 1
+    games = load_checkpoint(Path("whole")).games
+    assert len(set(games[:, :, 0].ravel())) == 16
+
+    process = start_and_wait(torchrun(), "stopped")
+    process.terminate()
+    assert process.communicate()[1].count("stopped and saved") == 1
+    with pytest.raises(ValueError, match="with 1 ranks: the run has 2"):
+        train(out="stopped", resume=True)
+    subprocess.run([*torchrun(), "--out", "stopped", "--resume"], check=True, capture_output=True)
+    # Rank 1 resumes from rank 0's weights, so this also shows that the two never drifted apart.
+    assert weights_of("stopped") == weights_of("whole") != weights_of("alone")

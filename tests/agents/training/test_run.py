@@ -1,0 +1,248 @@
+import dataclasses
+import errno
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from escoba_agents import Settings, load_agent, train
+from escoba_agents._network.weights_file import load_weights, read_tensors, write_tensors
+from escoba_agents._training.all_actions.learner import Learner
+from escoba_agents._training.checkpoint import load_checkpoint
+from escoba_agents._training.results import measure
+from escoba_env import Rules, escoba_v0
+from escoba_env._support.formats import Format
+from playouts import every_lineup
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "training" / "run_v1"
+TINY = {"steps": 2500, "games": 16, "minibatches": 2, "width": 16, "evaluations": 0}
+TINY |= {"rivals": "greedy", "curve_deals": 10, "final_deals": 10}
+
+
+def tiny(**changed):
+    return Settings(**TINY | changed)
+
+
+def weights_of(folder):
+    return (Path(folder) / "weights.safetensors").read_bytes()
+
+
+def after_update(monkeypatch, number, action):
+    update = Learner.update
+
+    def watched(learner):
+        log = update(learner)
+        if learner.updates == number:
+            action(learner)
+        return log
+
+    monkeypatch.setattr(Learner, "update", watched)
+
+
+def test_a_short_run_learns_and_leaves_a_whole_folder(escoba):
+    flags = "--steps 3e4 --games 64 --evaluations 2 --curve-deals 300 --final-deals 300"
+    status, out, _ = escoba(f"train {flags}")
+    folder = Path("runs/ppo")
+    assert status == 0 and "expert" in out and "escoba match runs/ppo" in out.replace("\\", "/")
+    results = json.loads((folder / "results.json").read_text())
+    first, last = (
+        next(p for p in results[k] if p["rival"] == "greedy") for k in ("curve", "final")
+    )
+    assert first["margin_ci"][1] < 0.5 and last["margin_ci"][0] > 1
+    assert Settings.read(folder / "config.toml").games == 64
+    assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    board = EventAccumulator(str(folder)).Reload()
+    logged = ["policy_loss", "critic_loss", "entropy", "kl", "clip_fraction", "explained_variance"]
+    assert {f"train/{name}" for name in logged} <= set(board.Tags()["scalars"])
+    assert board.Scalars("speed/steps_per_second")[-1].value > 0
+    margins = [point["margin"] for point in results["curve"] if point["rival"] == "expert"]
+    assert [event.value for event in board.Scalars("margin/expert")] == pytest.approx(margins)
+
+    env, agent = escoba_v0.env(rounds=1), load_agent(folder)
+    env.reset(seed=1)
+    while not env.game.over:
+        view = env.game.view()
+        for action in view.actions(agent.act(view)):
+            env.step(action)
+    assert all(env.terminations.values())
+
+
+@every_lineup
+def test_a_match_teaches_the_score_and_a_round_leaves_it_unseen(tmp_path, table):
+    for name, game in {"round": {}, "match": {"target": 7}}.items():
+        folder = train(tiny(**table, **game), tmp_path / name).folder
+        weights = load_weights(folder)
+        assert weights.rules == Rules(**table, **game or {"rounds": 1})
+        assert weights.tensors["trunk.weight"][:, :4].any() == (name == "match")
+
+
+def test_the_seed_alone_decides_the_weights(tmp_path):
+    runs = {"a": tiny(), "b": tiny(evaluations=1, checkpoint_seconds=0), "c": tiny(seed=2)}
+    a, b, c = (weights_of(train(runs[name], tmp_path / name).folder) for name in runs)
+    assert a == b != c
+
+
+@pytest.mark.parametrize("request_", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_resumes_bit_for_bit(tmp_path, monkeypatch, request_):
+    mixed = {"opponents": ("self", "pool", "random"), "snapshot_steps": 300, "pool_size": 2}
+    settings = tiny(players=3, target=6, **mixed)
+    whole = train(settings, tmp_path / "whole")
+    after_update(monkeypatch, 5, lambda _: signal.raise_signal(request_))
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, tmp_path / "broken")
+    stopped = load_checkpoint(tmp_path / "broken")
+    assert (stopped.updates, len(stopped.pool)) == (5, 2) and stopped.games[0, :, 3:].any()
+    resumed = train(out=tmp_path / "broken", resume=True)
+    assert weights_of(resumed.folder) == weights_of(whole.folder)
+    assert resumed.final[0].margin == whole.final[0].margin
+
+
+@pytest.mark.parametrize("writes", range(3, 9))
+def test_a_full_disk_leaves_a_checkpoint_that_resumes(tmp_path, monkeypatch, writes):
+    settings, calls = tiny(checkpoint_seconds=0), iter(range(1000))
+
+    def fsync(descriptor):
+        if next(calls) >= writes:
+            os.ftruncate(descriptor, 100)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", fsync)
+        with pytest.raises(OSError, match="No space"):
+            train(settings, tmp_path / "full")
+    resumed = train(out=tmp_path / "full", resume=True)
+    assert weights_of(resumed.folder) == weights_of(train(settings, tmp_path / "whole").folder)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpoint(
+    escoba, monkeypatch
+):
+    def spoil(learner):
+        critic_loss = learner._critic_loss
+        learner._critic_loss = lambda *given: critic_loss(*given) * torch.nan
+
+    after_update(monkeypatch, 2, spoil)
+    status, _, err = escoba("train --games 8 --evaluations 0 --checkpoint-seconds 0 --out run")
+    assert status == 1 and "critic_loss is nan" in err
+    assert load_checkpoint(Path("run")).updates == 2
+
+
+def test_a_new_run_never_overwrites_an_old_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second = train(tiny(steps=1)), train(tiny(steps=1, seed=2))
+    assert (first.folder, second.folder) == (Path("runs/ppo"), Path("runs/ppo-2"))
+    before = weights_of(first.folder)
+    with pytest.raises(FileExistsError, match="isn't empty"):
+        train(tiny(seed=3), first.folder)
+    assert weights_of(first.folder) == before
+
+
+def test_a_run_can_start_from_existing_weights(tmp_path):
+    folder = train(tiny(init=SAMPLE, learning_rate=0), tmp_path).folder
+    for name, tensor in load_weights(SAMPLE).tensors.items():
+        np.testing.assert_array_equal(load_weights(folder).tensors[name], tensor)
+
+
+def test_a_version_1_run_opens_and_goes_on(escoba):
+    shutil.copytree(SAMPLE, "run")
+    kept = load_checkpoint(SAMPLE)
+    assert Settings.read(SAMPLE / "config.toml") == kept.settings
+    old = json.loads((SAMPLE / "results.json").read_text())
+    status, out, _ = escoba("train --out run --resume --json --steps", kept.steps + 500)
+    new = json.loads(out)
+    assert status == 0 and new["final"][0]["step"] >= kept.steps + 500
+    assert new["curve"][: len(old["curve"])] == old["curve"]
+    assert old.keys() <= new.keys() and old["final"][0].keys() <= new["final"][0].keys()
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[-50] ^= 1
+    path.write_bytes(data)
+
+
+def make_newer(path):
+    tensors, facts = read_tensors(path, Format("escoba-checkpoint", 1))
+    write_tensors(path, tensors, facts | {"version": 2})
+
+
+@pytest.mark.parametrize(
+    ("harm", "flags", "message"),
+    [
+        (None, "--games 99", "can't resume with games = 99"),
+        (None, "--players 3", "can't resume with players = 3"),
+        (None, "--steps 5", "can't resume with steps = 5"),
+        (flip_a_byte, "", "checksum"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-9]), "", "is damaged"),
+        (make_newer, "", "version 2"),
+        (Path.unlink, "", "nothing to resume"),
+    ],
+)
+def test_a_resume_that_cannot_work_gets_one_line_and_changes_nothing(escoba, harm, flags, message):
+    folder = Path(shutil.copytree(SAMPLE, "run"))
+    if harm:
+        harm(folder / "checkpoint.safetensors")
+    before = {file.name: file.read_bytes() for file in folder.iterdir()}
+    status, _, err = escoba(f"train --out run --resume {flags}")
+    assert (status, err.count("\n")) == (2, 1) and message in err
+    assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--opponents", "exprt"], "did you mean 'expert'"),
+        (["--rivals", "nobody.py:Bot"], "no file nobody.py"),
+        (["--init", SAMPLE, "--players", 3], "trained for 2 players, not 3"),
+        (["--device", "cuda:99"], "isn't available"),
+        (["--resume"], "say which run"),
+    ],
+)
+def test_a_run_that_cannot_start_makes_no_folder(escoba, flags, message):
+    status, _, err = escoba("train", *flags)
+    assert (status, err.count("\n")) == (2, 1) and message in err
+    assert not Path("runs").exists()
+
+
+def test_exploit_trains_against_the_agent_alone_and_reports_a_bound(escoba):
+    status, out, _ = escoba("exploit greedy --steps 1 --deals 200 --out run")
+    assert status == 0 and "greedy can be exploited for at least 1." in out
+    settings = dataclasses.asdict(Settings.read("run/config.toml"))
+    assert settings["opponents"] == settings["rivals"] == ("greedy",)
+    assert Path("run/curve.png").is_file()
+
+
+@pytest.mark.parametrize("deals", [10, 11])
+def test_a_signal_cuts_a_measurement_short_and_the_resumed_run_makes_it(
+    tmp_path, monkeypatch, deals
+):
+    def interrupted(weights, rivals, asked, *rest):
+        if asked == deals:
+            signal.raise_signal(signal.SIGTERM)
+            pytest.fail("the measurement went on")
+        return measure(weights, rivals, asked, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("escoba_agents._training.run.measure", interrupted)
+        with pytest.raises(KeyboardInterrupt, match="stopped and saved"):
+            train(tiny(steps=1, evaluations=1, final_deals=11), tmp_path)
+    result = train(out=tmp_path, resume=True)
+    assert [point.step for point in result.curve] == [0, result.final[0].step]
+
+
+def test_a_second_ctrl_c_leaves_at_once(tmp_path, monkeypatch):
+    after_update(monkeypatch, 2, lambda _: [signal.raise_signal(signal.SIGINT) for _ in "12"])
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny(), tmp_path)
+    assert load_checkpoint(tmp_path).updates == 0
+
+
+def test_the_same_settings_in_other_words_resume(tmp_path):
+    train(tiny(steps=1, players=np.int64(3), opponents="Self"), tmp_path)
+    assert train(tiny(steps=1, players=3, rounds=1), tmp_path, resume=True).final

@@ -1,0 +1,68 @@
+"""Files exactly as release 1 wrote them open today, and still will when an option is added."""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from escoba_env import escoba_v0
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+ADD_OPTIONS = """
+import dataclasses
+make_dataclass = dataclasses.dataclass
+
+def with_one_more_field(cls):
+    if cls.__name__ in ("Rules", "Settings") and cls.__module__.startswith("escoba_"):
+        cls.__annotations__["added"], cls.added = bool, False
+    return cls
+
+def dataclass(cls=None, **options):
+    make = lambda cls: make_dataclass(with_one_more_field(cls), **options)
+    return make(cls) if cls else make
+
+dataclasses.dataclass = dataclass
+from escoba_env import Rules
+assert Rules().added is False
+"""
+RUN_COMMANDS = """
+import json, sys
+from escoba_agents._cli import main
+for command in json.loads(sys.argv[1]):
+    assert main(command.split()) == 0, command
+"""
+COMMANDS = [
+    "replay arena/record_v1.jsonl",
+    "match greedy random --rounds 1 --deals 5 --resume arena/progress_v1.jsonl",
+    "tournament greedy random ppo --rounds 1 --deals 5 --out arena/tournament_v1",
+    "match training/run_v1 random --rounds 1 --deals 2",
+    "train training/run_v1/config.toml --out training/run_v1 --resume",
+    "advise advice/position_v1.toml --worlds 2",
+]
+
+
+@pytest.mark.parametrize("change", ["", ADD_OPTIONS], ids=["today", "with an option added"])
+def test_every_kind_of_file_opens_and_no_kept_deal_is_played_again(tmp_path, change):
+    folder = shutil.copytree(SAMPLES, tmp_path / "samples")
+
+    def progress():
+        return {file: file.read_bytes() for file in folder.glob("arena/**/*.jsonl")}
+
+    before = progress()
+    command = [sys.executable, "-c", change + RUN_COMMANDS, json.dumps(COMMANDS)]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert progress() == before
+
+
+def test_the_action_space_inside_a_saved_model_loads():
+    """Stable-Baselines3 pickles a model's spaces, which names their classes by module."""
+    space = pickle.loads((SAMPLES / "release" / "action_space_v1.pickle").read_bytes())
+    today = escoba_v0.env().action_space("player_0")
+    assert type(space) is type(today) and space == today
+    assert space.sample(np.eye(40, dtype=np.int8)[7]) == 7
