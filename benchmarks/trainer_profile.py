@@ -26,7 +26,7 @@ def warm_learner(updates=20, **settings):
     settings = Settings(**settings)
     learner = Learner(settings, new_weights(settings.rules, settings.width, 1), Ranks())
     for _ in range(updates):
-        learner.update()
+        learner.update(learner.play())
     return learner
 
 
@@ -51,7 +51,7 @@ def infer(net, positions, bounds, moves):
 
 def shares():
     learner = warm_learner()
-    playing = np.median([learner.update()["speed/playing_share"] for _ in range(20)])
+    playing = np.median([learner.update(learner.play())["speed/playing_share"] for _ in range(20)])
     net, rng = layers.pack(learner.model.weights().tensors), np.random.default_rng(0)
     everything = warm_learner(0, games=2048, min_probability=0)  # so that every move is kept
     games = copy_games(everything.collector.batch.games)
@@ -74,7 +74,7 @@ def shares():
 def precision():
     for width in (128, 256, 512):
         pair = [warm_learner(2, width=width, precision=name) for name in ("float32", "bf16")]
-        logs = [[learner.update() for learner in pair] for _ in range(7)]
+        logs = [[learner.update(learner.play()) for learner in pair] for _ in range(7)]
         cost = [
             [(1 - g["speed/playing_share"]) / g["speed/steps_per_second"] for g in two]
             for two in logs

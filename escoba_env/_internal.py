@@ -23,5 +23,5 @@ from ._game.rules import (
     with_players,
 )
 from ._game.score import MAX_ESCOBAS, check_card_sets, check_counts, show_prime
-from ._records.files import read_line, record_lines
+from ._records.files import append_record, check_record_file, read_line, record_lines
 from ._records.record import JSON_KINDS, MAX_LINE

@@ -74,12 +74,15 @@ class _EscobaGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return 1 + self.max_game_length() // (PLAYS + CARDS) * CARDS
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> EscobaObserver:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        """Return an observer of the public cards and one hand, or None for any other kind."""
+        if isinstance(iig_obs_type, dict):  # OpenSpiel's C++ passes only the parameters
+            iig_obs_type, params = None, iig_obs_type
+        if params:
+            raise ValueError("an observer takes no parameters")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         one_seat = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not one_seat:
-            raise ValueError("an observer sees the public cards and one hand, with no parameters")
-        return EscobaObserver(self._rules, kind.perfect_recall)
+        return EscobaObserver(self._rules, kind.perfect_recall) if one_seat else None
 
 
 pyspiel.register_game(_GAME_TYPE, _EscobaGame)

@@ -4,13 +4,13 @@ import os
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
 
 from escoba_env import Rules
-from escoba_env._internal import draws, observation_size
+from escoba_env._internal import RENDER_FPS, draws, observation_size
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_seed
 from escoba_env._support.extras import importing
@@ -34,6 +34,7 @@ class EscobaVecEnv(VecEnv):
         self.rules, self.render_mode = games.rules, games.render_mode
         self._actions: Any = None
         super().__init__(len(games.all), games.observation_space, games.action_space)
+        cast(dict[str, Any], self.metadata)["render_fps"] = RENDER_FPS
 
     def set_opponent(self, opponent: Any) -> None:
         """Play this agent, or one of this list, in episodes that begin from now on."""
@@ -50,10 +51,13 @@ class EscobaVecEnv(VecEnv):
 
     def reset(self) -> Observation:
         games = self._games
+        options = [games.check_options(given) for given in self._options]
         if self._seeds[0] is not None:
             games.seed(games.all, self._seeds)
             self._reset_seeds()
-        games.start(games.all)
+        self._reset_options()
+        games.start(games.all, options)
+        self._show()
         observations = games.observe(games.all)
         self.reset_infos = split_info(games.info())
         return observations
@@ -65,6 +69,7 @@ class EscobaVecEnv(VecEnv):
         games = self._games
         rewards, replaced = games.step(self._actions)
         observations, done = games.observe(games.all), games.over
+        self._show()
         infos = split_info(games.info(replaced) | {"TimeLimit.truncated": np.zeros_like(done)})
         if done.any():
             last, finished = observations, np.flatnonzero(done)
@@ -107,6 +112,10 @@ class EscobaVecEnv(VecEnv):
 
     def close(self) -> None:
         """Do nothing: the environment holds no process or file."""
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         return list(self._get_indices(indices))

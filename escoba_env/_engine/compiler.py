@@ -23,6 +23,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.extending import register_jitable
 
+from .._support.console import notify
 from .._support.files import write_atomically
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,9 +37,17 @@ _OUR_IMPORT = re.compile(r"^from ((?:\.|escoba_)\S*) import (.*)", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, for Python and other kernels to call. Releases the GIL."""
+    if sys.byteorder != "little" or numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _refuse  # type: ignore[return-value]
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _DiskCache(function)
     return dispatcher
+
+
+def _refuse(*_: Any) -> None:
+    if sys.byteorder != "little":  # observations are expanded from the bytes of a set of cards
+        raise ImportError("escoba-env needs a little-endian processor")
+    raise ImportError("escoba-env's engine runs only compiled: unset NUMBA_DISABLE_JIT")
 
 
 def inline(function: Function) -> Function:
@@ -79,8 +88,8 @@ def _cache_folders(source: Path) -> list[Path]:
 
 @functools.cache
 def _say_compiling() -> None:
-    if sys.stderr is not None and multiprocessing.parent_process() is None:
-        print("escoba: compiling for this machine; later runs start faster", file=sys.stderr)
+    if multiprocessing.parent_process() is None:
+        notify("compiling for this machine; later runs start faster")
 
 
 class _DiskCache(NullCache):

@@ -19,7 +19,7 @@ from .._game.game import Game, action_refusal, offered_actions
 from .._game.layout import observation_size, observation_space, state_size, state_space
 from .._game.rules import Rules
 from .._support.arrays import Array
-from .._support.checks import check_choice, check_int, check_seed
+from .._support.checks import check_choice, check_int, check_seed, seed_from
 from .batch import ILLEGAL_MODES
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
 from .rows import draws
@@ -71,7 +71,20 @@ class EscobaEnv(AECEnv):
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
         self._size = observation_size(rules)
         self._game: Game | None = None
-        self._next_seed = check_seed(None)
+        self._next_seed: int | None = None  # drawn at first use, so that copies differ
+        self._rng: np.random.Generator | None = None
+        self._rng_seed: int | None = None
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """For wrappers; `reset(seed)` seeds it. One that you set decides the games that follow."""
+        if self._rng is None:
+            self._rng = np.random.default_rng(self._rng_seed)
+        return self._rng
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        self._rng, self._next_seed = rng, seed_from(rng)
 
     @property
     def game(self) -> Game:
@@ -91,8 +104,10 @@ class EscobaEnv(AECEnv):
         options = {} if options is None else options
         if not isinstance(options, Mapping):
             raise TypeError(f"options must be a dict, not {reprlib.repr(options)}")
-        game_seed = self._next_seed if seed is None else check_seed(seed)
+        game_seed = check_seed(self._next_seed if seed is None else seed)
         self._game = Game(self.rules, game_seed, options.get("dealer"), options.get("decks"))
+        if seed is not None:
+            self._rng, self._rng_seed = None, game_seed
         self._next_seed = int(draws(game_seed, NEXT_GAME_DRAW, 1)[0])
         self._game_seed, self._plays, self._replaced = game_seed, 0, 0
         self.agents = self.possible_agents[:]
@@ -138,12 +153,13 @@ class EscobaEnv(AECEnv):
 
     def step(self, action: Any) -> None:
         game = self.game
-        if self._ended:
+        agent = self.agent_selection
+        if self._ended or self.truncations[agent] or self.terminations[agent]:
             self._leave(action)
             return
         if type(action) not in _CARD_TYPES or not 0 <= action < CARDS:
             action = check_int("an action", action, 0, CARDS - 1)
-        agent, outcome = self.agent_selection, take_action(game._row, int(action))
+        outcome = take_action(game._row, int(action))
         if self._replaces:
             self.infos = self.infos | {agent: {"illegal": outcome == ILLEGAL}}
             if outcome == ILLEGAL:
@@ -185,6 +201,9 @@ class EscobaEnv(AECEnv):
             raise RuntimeError(NO_GAME)
         if action is not None:
             raise ValueError("the game is over: the only valid action is None")
+        if not self._ended:  # a wrapper has ended this agent, and the others can't go on without it
+            self._ended = True
+            self.truncations.update({n: True for n in self.agents if not self.terminations[n]})
         self._was_dead_step(None)
 
     def render(self) -> str | Array | None:

@@ -72,7 +72,9 @@ class BatchEnv:
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
         self._threads = min(check_int("threads", threads, 1, MAX_THREADS), usable_cores())
         self._copy, self._keeps_final = bool(copy), bool(final_observation)
-        self._reseed(seed)
+        self._seeded = False  # with no seed, one is drawn at the first reset, so that copies differ
+        if seed is not None:
+            self._reseed(seed)
         rules, size = check_rules(rules), check_int("the number of games", num_envs, 1, MAX_GAMES)
         # Two steps are alive at once: after a reset, or while the caller holds the last copy.
         observations = 2 * (1 + rules.players * self._keeps_final)
@@ -98,7 +100,7 @@ class BatchEnv:
 
     def reset(self, seed: int | None = None) -> Step:
         """Start every game anew: from `seed`, or else with deals that haven't been used yet."""
-        if seed is not None:
+        if seed is not None or not self._seeded:
             self._reseed(seed)
         rows = self._rows
         rows.start(rows.all, draws(int(draws(self._deal_seed, self._resets, 1)[0]), 0, len(rows)))
@@ -144,6 +146,7 @@ class BatchEnv:
 
     def sample_actions(self) -> Array:
         """Return a uniform legal action for each game, from a stream that no deal depends on."""
+        self._legal_actions()
         actions = self._sample(self._sample_seed, self._samples)
         self._samples += 1
         return actions
@@ -168,6 +171,7 @@ class BatchEnv:
         seeds = draws(check_seed(seed), 0, 3).tolist()
         self._deal_seed, self._sample_seed, self._replace_seed = seeds
         self._resets = self._samples = self._steps = 0
+        self._seeded = True
 
     def _legal_actions(self) -> Array:
         if self._legal is None:

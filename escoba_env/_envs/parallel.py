@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
@@ -46,6 +47,14 @@ class EscobaParallelEnv(ParallelEnv):
     def game(self) -> Game:
         """The game under way, to look at. Move through `step`, or on a `copy()`."""
         return self._turns.game
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return self._turns.np_random
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        self._turns.np_random = rng
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]

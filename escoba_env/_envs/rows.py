@@ -11,8 +11,10 @@ import numpy as np
 
 from .._engine import batch as kernels
 from .._engine.cards import CARDS
+from .._engine.play import deal_round
 from .._engine.rng import fill_draws
 from .._engine.state import NOBODY, STATE
+from .._game.cards import Cards
 from .._game.game import Game, View, action_refusal
 from .._game.layout import observation_size, state_size
 from .._game.rules import Rules, blank_games, copy_games
@@ -36,6 +38,7 @@ class GameRows:
         self.games = blank_games(rules, check_int("the number of games", size, 1, MAX_GAMES))
         self.games["over"] = True
         self.all = np.arange(len(self.games), dtype=np.int64)
+        self._decks: dict[int, tuple[Cards, ...]] = {}  # by row, for the games that were given any
 
     def __len__(self) -> int:
         return len(self.games)
@@ -48,6 +51,14 @@ class GameRows:
             dealers = self._seats("dealers", dealers, len(rows))
         seeds = check_ints("seeds", seeds, len(rows))
         kernels.start_rows(self.games, self._rows(rows), seeds, dealers)
+        for row in self._decks.keys() & rows.tolist() if self._decks else ():
+            del self._decks[row]
+
+    def adopt(self, row: int, game: Game) -> None:
+        """Go on in a row with a game that is at its first deal, and with any decks it was given."""
+        self.games[row] = game._state
+        if game._decks:
+            self._decks[row] = game._decks
 
     def are_legal(self, rows: Array, moves: Array) -> Array:
         legal = np.empty(len(rows), np.bool_)
@@ -65,6 +76,11 @@ class GameRows:
             raise ValueError(f"illegal move in game {rows[legal.argmin()]}")
         round_done = np.empty(len(rows), np.bool_)
         kernels.play_rows(self.games, rows, check_ints("moves", moves, len(rows)), round_done)
+        for row in self._decks.keys() & rows[round_done].tolist() if self._decks else ():
+            game, decks = self.games[row], self._decks[row]
+            if not game["over"] and game["round"] < len(decks):
+                game["deck"] = decks[game["round"]]
+                deal_round(game)
         return round_done
 
     def legal_actions(self, rows: Array) -> Array:
@@ -125,7 +141,9 @@ class GameRows:
     def game(self, row: int) -> Game:
         """Return a copy of a row as a Game."""
         row = check_int("the game's index", row, 0, len(self) - 1)
-        return Game._of(self.rules, copy_games(self.games[row : row + 1]))
+        game = Game._of(self.rules, copy_games(self.games[row : row + 1]))
+        game._decks = self._decks.get(row, ())[self.games["round"][row] :]
+        return game
 
     def _rows(self, rows: Array) -> Array:
         rows = check_ints("rows", rows, len(rows))

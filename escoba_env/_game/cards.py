@@ -21,15 +21,16 @@ _RANK_WORDS = (
     "5 five cinco",
     "6 six seis",
     "7 seven siete",
-    "j s 10 jack knave sota",
-    "h c 11 horse knight caballo",
+    "j s 10 jack knave page sota",
+    "h c 11 horse horseman knight cavalier caballo",
     "k r 12 king rey",
 )
 _SUIT_WORDS = (
-    "o oro oros coin coins",
-    "c copa copas cup cups",
+    "o oro oros moneda monedas coin coins gold golds money",
+    "c copa copas cup cups goblet goblets chalice chalices",
     "e espada espadas sword swords",
-    "b basto bastos club clubs",
+    "b basto bastos baston bast\u00f3n bastones garrote garrotes club clubs baton batons "
+    "stick sticks staff staffs stave staves cudgel cudgels wand wands",
 )
 _UNPRINTED_RANKS = ("8", "eight", "ocho", "9", "nine", "nueve")
 _RANK_OF = {word: i for i, words in enumerate(_RANK_WORDS) for word in words.split()}

@@ -1,6 +1,5 @@
 """One game played in whole moves, and what one seat sees of it."""
 
-import reprlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +17,7 @@ from .._engine.scoring import top_sides
 from .._engine.single import conceal_into, try_move_in
 from .._engine.state import HAND, NOBODY, PLAYS, State
 from .._support.arrays import Array
-from .._support.checks import check_int, check_seed, is_collection
+from .._support.checks import check_int, check_seed, is_collection, seed_from
 from .cards import Cards, card_name, card_names, check_cards, from_bits
 from .layout import observation_size
 from .move import Move, decode, encode, refusal
@@ -62,7 +61,7 @@ class Game(PublicFacts):
     ) -> None:
         rules = check_rules(rules)
         dealer = NOBODY if dealer is None else check_int("dealer", dealer, 0, rules.players - 1)
-        self._decks, self._rounds = _check_decks(decks), ()
+        self._decks, self._rounds = check_decks(decks), ()
         self._hold(rules, blank_games(rules, 1))
         start_game(self._state, check_seed(seed), dealer)
         self._deal_given_deck()
@@ -249,11 +248,9 @@ class View(PublicFacts):
 
     def sample(self, rng: np.random.Generator) -> Game:
         """Return a game that agrees with this view. `rng` deals unseen cards and later decks."""
-        if not isinstance(rng, np.random.Generator):
-            raise TypeError(f"rng must be a numpy Generator, not {reprlib.repr(rng)}")
         game = Game._of(self._rules, copy_games(self._row))
         state = game._state
-        redeal(state, self._seat, int(rng.integers(1 << 63)))
+        redeal(state, self._seat, seed_from(rng))
         if not state["set_up"]:
             state["deck"][: state["dealt"]] = game._dealt_order()
         return game
@@ -307,7 +304,7 @@ def action_refusal(state: State, action: int) -> ValueError:
     )
 
 
-def _check_decks(decks: Iterable[CardsLike] | None) -> tuple[Cards, ...]:
+def check_decks(decks: Iterable[CardsLike] | None) -> tuple[Cards, ...]:
     if decks is None:
         return ()
     if not is_collection(decks):

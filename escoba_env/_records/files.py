@@ -1,12 +1,15 @@
 """Files of records, one game a line."""
 
+import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from .._support.files import replacing
-from .._support.reading import read_lines
-from .record import MAX_LINE, Record
+from .._support.files import locked, naming, replacing
+from .._support.reading import encode_as_in, read_lines
+from .record import FORMAT, MAX_LINE, Record
 
 
 def record_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
@@ -30,10 +33,40 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
-    """Write games to a file. It is replaced only once all are written."""
-    target = Path(path)
-    with replacing(target.resolve() if target.is_symlink() else target) as file:
+    """Write games to a file, in place of all that it holds. It changes once all are written."""
+    with locked(Path(path), wait=True), replacing(Path(path)) as file:
         for record in records:
             if not isinstance(record, Record):
                 raise TypeError(f"records must be Record objects, not {type(record).__name__}")
             file.write(record.to_json().encode() + b"\n")
+
+
+def check_record_file(path: Path) -> None:
+    """Refuse a path at which games can't be written, or would harm a file that isn't of games."""
+    if path.is_dir():
+        raise ValueError(f"{path} isn't a file")
+    for number, line in itertools.islice(record_lines(path) if path.is_file() else (), 1):
+        if not re.match(rf'\s*{{.*"{FORMAT.name}"', line):  # the line may have been cut off since
+            raise ValueError(
+                f"{path}, line {number}: not an Escoba record, so the file is left as it is; "
+                "name another for the games"
+            )
+
+
+def append_record(path: Path, record: Record | None) -> None:
+    """Add a game, or with None see that one could be added. Earlier games keep every byte."""
+    with locked(path, wait=True) if record else nullcontext():
+        check_record_file(path)
+        with naming(path), path.open("a+b", buffering=0) as file:
+            if record is None:
+                return
+            newline, end = encode_as_in(file, "\n"), file.seek(0, os.SEEK_END)
+            file.seek(max(end - len(newline), 0))
+            gap = b"" if file.read() in (b"", newline) else newline
+            line = memoryview(gap + encode_as_in(file, record.to_json() + "\n"))
+            try:
+                while line:
+                    line = line[file.write(line) :]
+            except OSError:
+                file.truncate(end)
+                raise

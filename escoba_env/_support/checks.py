@@ -88,3 +88,9 @@ def check_number(name: str, number: Any, low: float, high: float, above: bool = 
 
 def check_positive(name: str, number: Any, most: float) -> float:
     return check_number(name, number, 0, most, above=True)
+
+
+def seed_from(rng: Any) -> int:
+    if not isinstance(rng, np.random.Generator):
+        raise TypeError(f"expected a numpy Generator, not {reprlib.repr(rng)}")
+    return int(rng.integers(1 << _SEED_BITS))

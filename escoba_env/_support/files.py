@@ -1,23 +1,43 @@
-"""Writing a file that is never half there."""
+"""Writing files so that none is ever half there, or written by two at once."""
 
+import errno
+import hashlib
+import itertools
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from .console import notify
+
+
+@contextmanager
+def naming(path: object) -> Iterator[None]:
+    """Add the file's name to an error that has none, as a full disk's hasn't."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace a file in one step: after a crash or a full disk it is the old or the new one."""
-    draft = path.parent / f".{uuid.uuid4().hex}.draft"
+    target = path.resolve()  # a link stays a link
+    draft = target.parent / f".{uuid.uuid4().hex}.draft"
     try:
         with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
         if error.filename not in (None, str(draft)):  # it is about a file that the caller reads
             raise
@@ -30,3 +50,53 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, data: bytes | str) -> None:
     with replacing(path) as file:
         file.write(data.encode() if isinstance(data, str) else data)
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = False) -> Iterator[None]:
+    """Be the only writer of a file, or of a folder that exists. A second one waits or is refused.
+
+    The system drops the lock of a process that dies, so one that is left behind does no harm.
+    """
+    import filelock  # it is slow to import, and most programs write nothing
+
+    target = path.resolve()
+    name = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
+    lock_file = target / ".escoba.lock" if target.is_dir() else target.with_name(f".{name}.lock")
+    if not lock_file.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    lock = filelock.FileLock(lock_file, thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        if not wait:
+            raise BlockingIOError(f"{path} is being written by another run") from None
+        notify(f"waiting for another run to finish with {path}")
+        lock.acquire()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # filelock notices a file that went while it waited for it
+            lock_file.unlink()
+        lock.release()
+
+
+def move_aside(path: Path, what: str, start: int = 0) -> None:
+    """Move a file's bytes from `start` on, if it has any, to NAME.1.EXT or the next free name."""
+    if not path.is_file() or path.stat().st_size <= start:
+        return
+    names = (path.with_name(f"{path.stem}.{n}{path.suffix}") for n in itertools.count(1))
+    aside = next(name for name in names if not os.path.lexists(name))
+    if start or path.is_symlink():
+        with path.open("r+b") as file:
+            file.seek(start)
+            with replacing(aside) as kept:
+                shutil.copyfileobj(file, kept)
+            file.truncate(start)
+    else:
+        path.rename(aside)
+        path.touch()
+        shutil.copymode(aside, path)
+    notify(f"{what} that were in {path} are now in {aside}")

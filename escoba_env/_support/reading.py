@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import webencodings
 
@@ -39,3 +40,9 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_FILE) -> str:
         if (size := size + len(line) + 1) > limit:
             raise ValueError(f"{path} is larger than the limit of {limit:,} characters")
     return "\n".join(lines)
+
+
+def encode_as_in(file: BinaryIO, text: str) -> bytes:
+    """Encode text that is to be added to a file, as the rest of that file is."""
+    file.seek(0)
+    return webencodings.encode(text, webencodings.decode(file.read(3), "utf-8")[1])

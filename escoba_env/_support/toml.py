@@ -1,14 +1,19 @@
 """The TOML files that people write: configs and positions."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection
 from typing import Any
 
 from .checks import suggest
+from .console import printable
 from .formats import Format
 from .reading import read_text
 
+# Limits for all but whole lines of comment. tomllib's memory grows with the square of a key's dots.
+_MAX_CHARACTERS, _MAX_DOTS = 1 << 16, 1000
+_COMMENT = re.compile(r"""\s*#(?!.*("{3}|'{3}))""")  # unless it may end a multi-line string
 _WORDS = ("prime", "device", "precision")  # keys whose values may be in any case too
 
 
@@ -16,7 +21,7 @@ def read_toml(path: str | os.PathLike[str], known: Collection[str], kind: Format
     """Return a file's keys and values. Keys may be in any case, with dashes for underscores."""
     text, given = read_text(path), {}
     try:
-        for key, value in tomllib.loads(text).items():
+        for key, value in _parse(text).items():
             name = key.lower().replace("-", "_")
             if name in given:
                 raise ValueError(f"{name} is given twice")
@@ -28,3 +33,18 @@ def read_toml(path: str | os.PathLike[str], known: Collection[str], kind: Format
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
     return given
+
+
+def _parse(text: str) -> dict[str, Any]:
+    lines = text.split("\n")
+    content = "".join(line for line in lines if not _COMMENT.match(line))
+    if len(content) > _MAX_CHARACTERS or content.count(".") > _MAX_DOTS:
+        limits = f"{_MAX_CHARACTERS:,} characters or {_MAX_DOTS:,} dots"
+        raise ValueError(f"it is over the limit of {limits}")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+), column (\d+)\)$", str(error))
+        line = lines[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        start = max(int(place[2]) - 60, 0) if place else 0
+        raise ValueError(f"{error}: {printable(line[start : start + 120])}") from None

@@ -140,3 +140,9 @@ def test_an_illegal_action_is_refused_at_every_node_and_changes_nothing():
 def test_bad_parameters_are_refused(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         load(**parameters)
+
+
+def test_openspiel_can_write_a_playthrough():
+    from open_spiel.python.algorithms.generate_playthrough import playthrough
+
+    assert "IsTerminal() = True" in playthrough("python_escoba(rounds=1)", None, seed=1)

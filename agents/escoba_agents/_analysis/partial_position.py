@@ -21,7 +21,7 @@ from escoba_env._internal import (
     one_round_by_default,
     value_of,
 )
-from escoba_env._support.checks import check_int, suggest
+from escoba_env._support.checks import check_int, is_collection, suggest
 
 from .._core.wording import counted
 from .._heuristics.win_chances import win_chances_for
@@ -58,7 +58,8 @@ def complete_position(seed: int, given: dict[str, Any]) -> tuple[list[View], lis
     known = PartialPosition(**given)
     default = one_round_by_default({}, known.scores is not None)
     rules = default if known.rules is None else check_rules(known.rules)
-    hand, table = check_cards("the hand", known.hand), check_cards("the table", known.table or ())
+    hand = check_cards("the hand", known.hand)
+    table = check_cards("the table", () if known.table is None else known.table)
     named = check_card_sets("piles", _padded(known.piles, rules.sides), rules.sides, "side")
     check_apart({"the hand": hand, "the table": table, **named})
     if not 1 <= len(hand) <= HAND:
@@ -86,14 +87,15 @@ def complete_position(seed: int, given: dict[str, Any]) -> tuple[list[View], lis
         guess = {name: getattr(known, name) for name in ("escobas", "scores", "last_capturer")}
         guess.update(hands=hands, table=table, piles=whole_piles, dealer=dealer)
         views.append(Game.from_position(rules, **guess, turn=0, seed=0).view())
-    return views, _assumptions(known, views[0], unknown, swept)
+    return views, _assumptions(replace(known, piles=piles), views[0], unknown, swept)
 
 
 def _padded(piles: Any, sides: int) -> Any:
     """Piles left out at the end are unknown, which is the same as naming none of their cards."""
     if piles is None:
         return [()] * sides
-    return [*piles, *[()] * (sides - len(piles))] if isinstance(piles, list | tuple) else piles
+    listed = isinstance(piles, list | tuple | np.ndarray) and is_collection(piles)
+    return [*piles, *[()] * (sides - len(piles))] if listed else piles
 
 
 def _least_piles(known: PartialPosition, piles: list[Cards]) -> list[int]:
@@ -158,8 +160,9 @@ def _share_out(
 
 def _assumptions(known: PartialPosition, view: View, unknown: int, swept: bool) -> list[str]:
     rules, captures, deck = view.rules, any(view.piles), counted(view.cards_left, "card")
-    piles = enumerate(check_cards("a pile", pile) for pile in known.piles or ())
-    named = [f"side {side} took {card_names(pile)}" for side, pile in piles if pile]
+    named = [
+        f"side {side} took {card_names(pile)}" for side, pile in enumerate(known.piles) if pile
+    ]
     for_margin = rules.rounds != 1 and not len(win_chances_for(view._state))
     hidden = rules.players > 2 or view.cards_left
     made = {

@@ -1,8 +1,8 @@
 """A match on duplicate deals, from its arguments to its result."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,21 @@ from typing import Any
 from escoba_env import Rules
 from escoba_env._internal import check_rules, players_name
 from escoba_env._support.checks import check_choice, check_int, check_positive, check_seed
+from escoba_env._support.console import notify
+from escoba_env._support.files import locked
 
-from .._core.agent import AgentError
 from .._core.entrants import Entrant, enter
+from .._core.importing import forget
 from .._core.progress_bar import progress_bar
 from .._core.wording import counted
-from .block import Block
 from .fixture import Fixture
 from .playing.scheduler import Scheduler, Workers
-from .reports.match_result import MatchResult, conclude
+from .reports.match_result import MatchResult
 from .resuming.fingerprint import fingerprint
 from .resuming.progress_file import ProgressFile, kept_seed
-from .resuming.record_file import open_records
-from .statistics.sequential import LOOK_EVERY, SequentialTest
-from .statistics.totals import Totals
+from .resuming.record_file import claim_records
+from .run import Run, describe_check
+from .statistics.sequential import SequentialTest
 
 PathLike = str | os.PathLike[str]
 
@@ -44,6 +45,8 @@ def match(
     move_time: float | None = None,
     record: PathLike | None = None,
     resume: PathLike | None = None,
+    fresh: bool = False,
+    recheck: bool = True,
     progress: bool = False,
 ) -> MatchResult:
     """Play each deal in every rotation of the seats, and compare the agents.
@@ -53,8 +56,9 @@ def match(
     `deals` is 1,000, or with `until_decided` a limit of 1,000,000.
     `seed=None` takes a fresh seed. `on_error` is "stop", which raises AgentError, or "forfeit".
     `move_time` is the seconds that a user's bot has for a move. `record` is a file for the games,
-    and `resume` one that keeps finished deals, to go on from. `workers` defaults to every core,
-    and changes nothing in the result. `progress` draws a bar on stderr.
+    and `resume` one that keeps finished deals, to go on from. A sample of those is played again, to
+    see that no bot has changed, unless `recheck` is false; `fresh` starts anew instead. `workers`
+    defaults to every core, and changes nothing in the result. `progress` draws a bar on stderr.
     """
     rules, entrants, test = check_rules(rules), enter_all(agents), _check_test(until_decided)
     if len(entrants) not in (2, rules.sides):
@@ -66,28 +70,43 @@ def match(
     record, resume = (None if path is None else Path(path) for path in (record, resume))
     if record and resume and record.resolve() == resume.resolve():
         raise ValueError(f"{record} can't hold both the record and the progress")
-    seed = check_seed(kept_seed(resume) if seed is None and resume else seed)
-    fixture = Fixture(entrants, rules, seed, *check_conduct(move_time, on_error), bool(record))
-    with (
-        Workers(workers) as cores,
-        progress_bar(progress, None if test else deals, "deals") as show,
-    ):
-        scheduler = Scheduler(fixture, cores)
+    conduct = check_conduct(move_time, on_error)
+    with ExitStack() as stack:
+        stack.enter_context(claim_records(record))
+        stack.enter_context(locked(resume) if resume else nullcontext())
+        seed = check_seed(kept_seed(resume) if seed is None and resume and not fresh else seed)
+        fixture = Fixture(entrants, rules, seed, *conduct, bool(record))
+        scheduler = Scheduler(fixture, stack.enter_context(Workers(workers)))
         scheduler.check_entrants()
-        seated = zip(entrants, scheduler.usable, strict=True)
-        prints = [fingerprint(it, rules, usable) for it, usable in seated] if resume else []
-        kept = ProgressFile(resume, fixture, prints) if resume else None
-        run = Run(fixture, deals, test)
+        run, kept = Run(fixture, deals, test), None
+        if resume:
+            seated = zip(entrants, scheduler.usable, strict=True)
+            prints = [fingerprint(entrant, rules, usable) for entrant, usable in seated]
+            kept = ProgressFile(resume, fixture, prints, fresh)
+            if recheck and not run.recheck(kept, scheduler):
+                raise kept.refusal("its deals don't play as they did, so a bot has changed")
+            run.catch_up(kept, scheduler, record)
+        if run.reused:
+            trust = describe_check(fixture, run.check)
+            notify(f"reusing {counted(run.reused, 'deal')} from {resume}; {trust}")
+        show = stack.enter_context(progress_bar(progress, None if test else deals, "deals"))
         run.play(scheduler, kept, record, show)
     return run.result()
 
 
 def enter_all(agents: Iterable[Any]) -> tuple[Entrant, ...]:
     if isinstance(agents, Mapping):
-        return tuple(replace(enter(agent), name=str(name)) for name, agent in agents.items())
+        return tuple(replace(_enter(agent), name=str(name)) for name, agent in agents.items())
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise TypeError("agents must be a list, such as ['expert', 'greedy']")
-    return tuple(map(enter, agents))
+    return tuple(map(_enter, agents))
+
+
+def _enter(agent: Any) -> Entrant:
+    entrant = enter(agent)
+    if isinstance(agent, str):
+        forget(entrant.source)
+    return entrant
 
 
 def check_conduct(move_time: float | None, on_error: str) -> tuple[float | None, bool]:
@@ -103,84 +122,3 @@ def _check_test(until_decided: SequentialTest | bool) -> SequentialTest | None:
     if not isinstance(until_decided, bool):
         raise TypeError("until_decided must be True, False or a SequentialTest")
     return SequentialTest() if until_decided else None
-
-
-class Run:
-    """A match under way. Blocks are counted in order, so it stops at the same deal every time."""
-
-    def __init__(self, fixture: Fixture, deals: int, test: SequentialTest | None = None) -> None:
-        self._fixture, self._deals, self._test = fixture, deals, test
-        self._decision: str | None = None
-        self.totals = Totals(fixture)
-
-    @property
-    def over(self) -> bool:
-        return self.totals.deals == self._deals or self._decision is not None
-
-    def result(self) -> MatchResult:
-        return conclude(self._fixture, self.totals, self._test, self._decision)
-
-    def play(
-        self,
-        scheduler: Scheduler,
-        kept: ProgressFile | None,
-        record: Path | None,
-        show: Callable[[int], None],
-    ) -> None:
-        if kept:
-            self._catch_up(kept, scheduler)
-        show(self.totals.deals)
-        writes = not self.over and not (kept and kept.frozen)
-        with ExitStack() as stack:
-            records = record and stack.enter_context(
-                open_records(record, self._fixture, self.totals.deals, more=writes)
-            )
-            if self.over:
-                return
-            for block in stack.enter_context(
-                closing(scheduler.blocks(self.totals.deals, self._deals))
-            ):
-                halts = block.incidents and not self._fixture.forfeits
-                self._count(block.until(block.incidents[0].deal) if halts else block)
-                failed = halts and not self.over
-                if records and writes:  # with the deal that failed
-                    records.writelines(block.until(self.totals.deals + bool(failed)).records)
-                    records.flush()
-                if failed:
-                    raise self._error(block.incidents[0].report)
-                if kept and not halts:
-                    kept.add(block.until(self.totals.deals))
-                show(self.totals.deals)
-                if self.over:
-                    return
-
-    def _catch_up(self, kept: ProgressFile, scheduler: Scheduler) -> None:
-        """Count the kept blocks that an unbroken run would have played just so."""
-        for block in kept.blocks():
-            stop = scheduler.scheduled_stop(block.start, self._deals)
-            if stop and stop != block.stop:
-                kept.frozen = stop < block.stop
-                return
-            self._count(block.until(self._deals))
-            if self.over:
-                return
-
-    def _count(self, block: Block) -> None:
-        totals, test = self.totals, self._test
-        while totals.deals < block.stop and not self.over:
-            next_look = (totals.deals // LOOK_EVERY + 1) * LOOK_EVERY
-            totals.add(block, min(next_look, block.stop) if test else block.stop)
-            if test:
-                self._decision = test._decide(*totals.margin(0), totals.deals)
-
-    def _error(self, report: str) -> AgentError:
-        if not self.totals.deals:
-            return AgentError(report)
-        result = self.result()
-        first = result.agents[0]
-        error = AgentError(
-            f"{report}\nBefore it, {counted(result.deals, 'deal')} had finished, with a margin of "
-            f"{first.margin:+.3f} for the first agent."
-        )
-        error.result = result
-        return error

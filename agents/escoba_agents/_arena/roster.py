@@ -7,9 +7,10 @@ from pathlib import Path
 
 from escoba_env._support.reading import read_text
 
-from .._core.entrants import Entrant, enter
+from .._core.entrants import Entrant
 from .._core.registry import BUILT_IN
 from .._core.specs import parse_spec
+from .match import enter_all
 
 _COMMENT = re.compile(r"^#.*|\s#(\s.*)?$")  # a label such as "team #3" is none
 
@@ -34,4 +35,4 @@ def _enter_from(folder: Path, line: str) -> Entrant:
         after_label = 0 if spec.name == line else len(spec.name)
         options = line[line.index(spec.source, after_label) + len(spec.source) :]
         line = f"{folder / source}{options}"
-    return replace(enter(line), name=spec.name)
+    return replace(enter_all([line])[0], name=spec.name)

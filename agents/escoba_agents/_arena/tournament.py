@@ -1,35 +1,37 @@
 """A round robin in which every pairing plays the same deals."""
 
-import hashlib
 import itertools
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from escoba_env import Rules
-from escoba_env._internal import check_rules, stored_rules
+from escoba_env._internal import check_rules
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed
+from escoba_env._support.files import locked
 
 from .._core.entrants import Entrant, enter
 from .._core.progress_bar import progress_bar
 from .block import SOURCES
 from .fixture import Fixture
-from .match import DEALS, PathLike, Run, check_conduct, enter_all
+from .host import Host
+from .match import DEALS, PathLike, check_conduct, enter_all
 from .playing.scheduler import Scheduler, Workers
 from .reports.match_result import MatchResult
-from .reports.tournament_files import write_reports
+from .reports.tournament_files import check_folder, write_reports
 from .reports.tournament_result import Pairing, Standing, TournamentResult
 from .resuming.fingerprint import fingerprint
-from .resuming.progress_file import ProgressFile
+from .resuming.record_file import RecordWriter, claim_records
 from .roster import read_roster
+from .run import Run
 from .statistics.intervals import share_interval, t_half_width
 from .statistics.ratings import Ratings
 
@@ -49,6 +51,8 @@ def tournament(
     move_time: float | None = None,
     record: PathLike | None = None,
     out: PathLike | None = None,
+    fresh: bool = False,
+    recheck: bool = True,
     progress: bool = False,
 ) -> TournamentResult:
     """Play a match between every two agents, and rate them.
@@ -66,39 +70,52 @@ def tournament(
     terms = Fixture((), rules, seed, *check_conduct(move_time, on_error), record is not None)
     ratings, pairings, matches = Ratings(len(entrants), deals), [], []
     with ExitStack() as stack:
+        record = None if record is None else Path(record)
+        stack.enter_context(claim_records(record))
+        if out is not None:
+            check_folder(Path(out), record)
         cores = stack.enter_context(Workers(workers))
-        usable = {}
+        prints = {}
         for entrant in entrants:  # so that a mistake shows now, not hours later
             scheduler = Scheduler(replace(terms, entrants=(entrant, enter("random"))), cores)
             scheduler.check_entrants()
-            usable[entrant.name] = scheduler.usable[0]
+            prints[entrant.name] = fingerprint(entrant, rules, scheduler.usable[0])
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
         folder = folder.absolute()
-        (folder / "progress").mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(locked(folder))
+        (folder / "progress").mkdir(exist_ok=True)
         show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals, "deals"))
-        records = None if record is None else stack.enter_context(Path(record).open("wb"))
-        host = _Host(folder / "progress", deals, usable, cores, records, show)
+        records = stack.enter_context(closing(RecordWriter(record))) if record else None
+        host = Host(folder / "progress", deals, prints, cores, records, show, fresh, recheck)
+        for first, second in pairs:  # a match that can't resume is refused before any is played
+            for two in _legs(entrants[first], entrants[second], legs):
+                host.open(replace(terms, entrants=two))
         for first, second in pairs:
             pair = (entrants[first], entrants[second])
-            runs = [host.play(replace(terms, entrants=two)) for two in (pair, pair[::-1])[:legs]]
+            runs = [host.play(replace(terms, entrants=two)) for two in _legs(*pair, legs)]
             scores, pairing = _pairing(runs, pair)
             ratings.add(first, second, scores)
             pairings += [pairing, _mirrored(pairing)]
             matches += [run.result() for run in runs]
-    standings = [
-        _standing(entrant.name, float(rating), float(half_width), pairings, matches)
-        for entrant, rating, half_width in zip(entrants, *ratings.fit(), strict=True)
-    ]
-    standings.sort(key=lambda standing: -round(standing.rating, 6))
-    rank = {standing.name: place for place, standing in enumerate(standings)}
-    pairings.sort(key=lambda pairing: (rank[pairing.agent], rank[pairing.opponent]))
-    games = sum(played.games for played in matches)
-    result = TournamentResult(
-        tuple(standings), tuple(pairings), tuple(matches), rules, seed, deals, games
-    )
-    if out is not None:
-        write_reports(result, folder)
+        standings = [
+            _standing(entrant.name, float(rating), float(half_width), pairings, matches)
+            for entrant, rating, half_width in zip(entrants, *ratings.fit(), strict=True)
+        ]
+        standings.sort(key=lambda standing: -round(standing.rating, 6))
+        rank = {standing.name: place for place, standing in enumerate(standings)}
+        pairings.sort(key=lambda pairing: (rank[pairing.agent], rank[pairing.opponent]))
+        games = sum(played.games for played in matches)
+        result = TournamentResult(
+            tuple(standings), tuple(pairings), tuple(matches), rules, seed, deals, games
+        )
+        if out is not None:
+            write_reports(result, folder)
     return result
+
+
+def _legs(first: Entrant, second: Entrant, legs: int) -> list[tuple[Entrant, Entrant]]:
+    return [(first, second), (second, first)][:legs]
 
 
 def _check_field(entrants: list[Entrant]) -> list[Entrant]:
@@ -109,40 +126,6 @@ def _check_field(entrants: list[Entrant]) -> list[Entrant]:
     if times > 1:
         raise ValueError(f"{times} agents are called {name!r}; label them, as in other=SPEC")
     return sorted(entrants, key=lambda entrant: entrant.name)
-
-
-@dataclass
-class _Host:
-    """Plays matches, keeping each under a name made from all that decides its games."""
-
-    folder: Path
-    deals: int
-    usable: dict[str, bool]  # by name
-    workers: Workers
-    records: BinaryIO | None
-    show: Callable[[int], None]
-    done: int = 0
-
-    def play(self, fixture: Fixture) -> Run:
-        prints = [fingerprint(it, fixture.rules, self.usable[it.name]) for it in fixture.entrants]
-        names = [entrant.name for entrant in fixture.entrants]
-        move_time = fixture.move_time if fixture.timed else None
-        rules = ", ".join(f"{k}={v!a}" for k, v in stored_rules(fixture.rules).items())
-        terms = f"Rules({rules}), {fixture.seed}, {move_time}, {fixture.recorded}"
-        key = f"({names!a}, {prints}, {terms})"  # as release 1 wrote it, whose files must be found
-        file = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.jsonl"
-        games = file.with_suffix(".games.jsonl") if fixture.recorded else None
-        run, scheduler = Run(fixture, self.deals), Scheduler(fixture, self.workers)
-        try:
-            kept = ProgressFile(file, fixture, prints)
-            run.play(scheduler, kept, games, lambda deals: self.show(self.done + deals))
-        finally:
-            if self.records and games and games.exists():
-                with games.open("rb") as lines:
-                    most = self.deals * fixture.rules.sides
-                    self.records.writelines(itertools.islice(lines, most))
-        self.done += self.deals
-        return run
 
 
 def _pairing(runs: list[Run], pair: tuple[Entrant, Entrant]) -> tuple[Array, Pairing]:

@@ -1,17 +1,21 @@
 """The `escoba` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import errno
 import importlib
-import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from typing import NoReturn
 
 from escoba_env._support.checks import suggest
+from escoba_env._support.console import notify, printable, say
 
 from .._core.agent import AgentError
+from .process import prepare_streams, supervised
 
 _COMMANDS = {
     "train": "train a PPO agent by self-play",
@@ -24,12 +28,12 @@ _COMMANDS = {
     "serve": "play and study in the browser",
     "agents": "list the built-in agents and their options",
 }
-_MISTAKE, _INTERRUPTED = 2, 130
+_MISTAKE = 2
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(_MISTAKE, f"{self.prog}: error: {message}\n")
+        self.exit(_MISTAKE, f"{self.prog}: error: {printable(message)}\n")
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
@@ -57,26 +61,38 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a console that isn't UTF-8 must not crash us
-            stream.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
-        arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-        status = arguments.run(arguments)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        print("escoba: interrupted", file=sys.stderr)
-        return _INTERRUPTED
+        prepare_streams()
+        with supervised(words[0] if words else ""):
+            arguments = _parse(words)
+            status = arguments.run(arguments)
+            sys.stdout.flush()
+    except KeyboardInterrupt as stop:
+        notify("interrupted")
+        return 128 + getattr(stop, "signal", signal.SIGINT)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_stdout()
         return 1
-    except (AgentError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        print(f"escoba: error: {_explain(error)}", file=sys.stderr)
+    except AgentError as error:  # its report has several lines
+        say(f"escoba: error: {error}")
+        return _MISTAKE
+    except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
+        notify(f"error: {_explain(error)}")
         return _MISTAKE
     return status or 0
+
+
+def _drop_stdout() -> None:
+    """Keep Python from failing, as it exits, on what couldn't be written."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # our files name themselves
+        _drop_stdout()
+        return f"standard output: {error.strerror}"
     return str(error) or type(error).__name__

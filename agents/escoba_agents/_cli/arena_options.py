@@ -20,7 +20,7 @@ SPEC_HELP = (
 def add_arena_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="decides all chance (default 0)")
-    add("--workers", type=int, metavar="N", help="cores to use (default all)")
+    add("--workers", type=int, metavar="N", help="cores to use (default, and at most, all)")
     add("--json", action="store_true", help="print the result as JSON")
     add("--record", metavar="FILE", help="write every game to FILE, as JSON Lines")
     add(
@@ -30,12 +30,19 @@ def add_arena_options(parser: argparse.ArgumentParser) -> None:
         default="stop",
         help="when a bot fails, stop the run (default) or forfeit that game",
     )
+    add("--fresh", action="store_true", help="reuse no kept deal, and play them all anew")
+    add(
+        "--no-recheck",
+        dest="recheck",
+        action="store_false",
+        help="reuse kept deals without playing a sample again to see that no bot has changed",
+    )
     add("--move-time", type=float, metavar="SECONDS", help="limit each move of users' bots")
     add_rule_options(parser)
 
 
 def arena_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("deals", "seed", "workers", "record", "on_error", "move_time")
+    names = ("deals", "seed", "workers", "record", "on_error", "move_time", "fresh", "recheck")
     options = {name: getattr(arguments, name) for name in names}
     return options | {"rules": rules_from(arguments), "progress": True}
 

@@ -1,7 +1,8 @@
 """`escoba match`."""
 
 import argparse
-import sys
+
+from escoba_env._support.console import say
 
 from .._arena.match import DEALS, DEALS_UNTIL_DECIDED, match
 from .._arena.statistics.sequential import SequentialTest
@@ -45,5 +46,5 @@ def run(arguments: argparse.Namespace) -> None:
         )
     for agent in result.agents:
         if agent.first_fault:
-            print(agent.first_fault, end="\n\n", file=sys.stderr)
+            say(agent.first_fault + "\n")
     print(result.to_json() if arguments.json else result)

@@ -2,14 +2,18 @@
 
 import argparse
 import io
-import itertools
+import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from escoba_env import Rules
-from escoba_env.records import Record, read_records, write_records
+from escoba_env._internal import append_record
+from escoba_env._support.console import notify, printable, say
+from escoba_env.records import Record
 
 from .._core.entrants import enter
+from .._core.stopping import on_stop_signals
 from .._ui.session import DEFAULT_OPPONENT, Session
 from .._ui.terminal.dialogue import Dialogue
 from .rule_options import add_rule_options, given_rule_options
@@ -37,18 +41,28 @@ def run(arguments: argparse.Namespace) -> None:
     options.setdefault("players", len(opponents) + 1)
     session = Session(Rules(**options), opponents, arguments.seed)
     if arguments.record:
-        _add(arguments.record, [])  # a file that won't do is refused before the game, not after
+        append_record(
+            arguments.record, None
+        )  # a file that won't do is refused before the game, not after
     if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is one more typo
         sys.stdin.reconfigure(errors="replace")
     try:
         Dialogue(session).run()
     finally:
         if arguments.record:
-            _add(arguments.record, [session.record()])
-            print(f"The game is saved in {arguments.record}")
+            _save(arguments.record, session.record())
 
 
-def _add(path: Path, records: list[Record]) -> None:
-    if path.exists() and not path.is_file():
-        raise ValueError(f"{path} isn't a file")
-    write_records(path, itertools.chain(read_records(path) if path.exists() else (), records))
+def _save(path: Path, record: Record) -> None:
+    def hear(number: int, _frame: Any) -> None:  # a closing terminal sends signals of its own
+        if number == signal.SIGINT:
+            raise KeyboardInterrupt
+
+    with on_stop_signals(hear):
+        try:
+            append_record(path, record)
+        except BaseException:
+            notify("the game couldn't be saved, so here is its record:")
+            say(record.to_json())
+            raise
+        print(f"The game is saved in {printable(str(path))}")

@@ -9,9 +9,10 @@ from escoba_env import Game, Move
 from escoba_env._engine.state import AWARDS, PLAYS
 from escoba_env._internal import card_names, read_line, record_lines
 from escoba_env._support.checks import check_int
+from escoba_env._support.console import printable
 from escoba_env.records import Record
 
-from .._core.wording import columns, counted, describe_rules, printable
+from .._core.wording import columns, counted, describe_rules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

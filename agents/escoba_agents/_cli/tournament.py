@@ -1,8 +1,9 @@
 """`escoba tournament`."""
 
 import argparse
-import sys
 from pathlib import Path
+
+from escoba_env._support.console import printable, say
 
 from .._arena.match import DEALS
 from .._arena.reports.tournament_result import first_faults
@@ -30,6 +31,6 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.agents, roster=arguments.roster, out=arguments.out, **arena_options(arguments)
         )
     for report in first_faults(result).values():
-        print(report, end="\n\n", file=sys.stderr)
+        say(report + "\n")
     print(result.to_json() if arguments.json else result, flush=True)
-    print(f"\nThe report is {Path(arguments.out, 'report.html')}", file=sys.stderr)
+    say(f"\nThe report is {printable(str(Path(arguments.out, 'report.html')))}")

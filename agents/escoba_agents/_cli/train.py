@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from escoba_env._support.console import notify, printable_lines
+
 from .._training.folder import CURVE, quoted
 from .._training.settings import Settings, read_config
 from .._training.stopping import Stopped
@@ -68,17 +70,16 @@ def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], 
     except Stopped as stop:
         if os.environ.get("RANK", "0") == "0":
             resume = f"escoba train --out {quoted(stop.folder)} --resume"
-            print(f"escoba: {stop}; go on with: {resume}", file=sys.stderr)
+            notify(f"{stop}; go on with: {resume}")
         return 0
     except FloatingPointError as error:
-        print(
-            f"escoba: error: training diverged: {error}. The last good checkpoint is kept; "
-            "a lower learning_rate usually helps",
-            file=sys.stderr,
+        notify(
+            f"error: training diverged: {error}. The last good checkpoint is kept; "
+            "a lower learning_rate usually helps"
         )
         return 1
     if result is not None:
-        print(result.to_json() if as_json else f"\n{result}\n\n{advice(result)}")
+        print(result.to_json() if as_json else f"\n{result}\n\n{printable_lines(advice(result))}")
     return 0
 
 

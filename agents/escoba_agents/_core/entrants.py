@@ -55,7 +55,9 @@ class Entrant:
             return build()
         try:
             agent = build()
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             raise unusable(f"build {self.name}", error) from error
         if not hasattr(agent, "act"):
             try:
@@ -104,6 +106,8 @@ def _enter_spec(agent: str) -> Entrant:
             if not os.path.isfile(file := os.path.expanduser(module)):  # noqa: PTH111, PTH113
                 raise FileNotFoundError(f"there is no file {module}")
             return Entrant(spec.name, f"{Path(file).resolve()}:{name}", spec.options)
+        if os.path.isfile(module) and "." in module:  # noqa: PTH113
+            _check_is_weights(Path(module))
         if len(module) > 1 and all(part.isidentifier() for part in module.split(".")):
             look_in_working_folder(module.partition(".")[0])
             return Entrant(spec.name, spec.source, spec.options)
@@ -121,7 +125,21 @@ def _enter_spec(agent: str) -> Entrant:
 def _enter_weights(name: str, path: Path, options: dict[str, Any]) -> Entrant:
     if not os.path.exists(path):  # noqa: PTH110 (it never raises)
         raise FileNotFoundError(f"there is no run folder or weights file {path}")
+    if path.is_file():
+        _check_is_weights(path)
     return Entrant(name, TRAINED, {"path": str(path.resolve()), **options})
+
+
+def _check_is_weights(path: Path) -> None:
+    """Refuse a file of some other kind, which would otherwise be called damaged weights."""
+    with path.open("rb") as file:
+        start = file.read(9)
+    if path.suffix != ".safetensors" and not start.endswith(b"\0{"):
+        sb3 = f"; for an SB3 model, give escoba_agents.sb3:MaskablePPOAgent:path={path}"
+        raise ValueError(
+            f"{path} is no agent: a file must be our weights, or Python named as file.py:MyBot"
+            + (sb3 if path.suffix == ".zip" else "")
+        )
 
 
 def _check_options(name: str, build: Callable[..., Any], options: dict[str, Any]) -> None:

@@ -5,9 +5,9 @@ import traceback
 from pathlib import Path
 
 import escoba_env
+from escoba_env._support.console import printable
 
 from .agent import AgentError
-from .wording import printable
 
 _LONGEST_ERROR = 500
 _OUR_FOLDERS = [str(Path(__file__).parents[1]), *escoba_env.__path__, *importlib.__path__]

@@ -29,7 +29,8 @@ def check_policy(name: str, policy: Any) -> None:
     batched(name, policy)
     if inspect.isfunction(policy) and not hasattr(policy, "act_batch"):
         try:
-            inspect.signature(policy, follow_wrapped=False).bind(None, None)
+            own = policy.__wrapped__ if hasattr(policy, "_bot_imports") else policy  # type: ignore[attr-defined]
+            inspect.signature(own, follow_wrapped=False).bind(None, None)
         except TypeError:
             raise TypeError(
                 f"{name} is no agent: a function takes an observation and a mask. To get the "

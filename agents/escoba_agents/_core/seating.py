@@ -16,9 +16,11 @@ from escoba_env._engine.state import PLAYS
 from escoba_env._internal import GameRows, action_refusal, decode, encode, refusal
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_ints
+from escoba_env._support.console import printable
 
 from .agent import AgentError, BuiltInAgent
 from .entrants import Entrant
+from .errors import summarise
 from .policies import PolicyAgent, batched
 
 OnFault = Callable[[int, BaseException], None]  # called with the row; it may raise
@@ -38,9 +40,8 @@ def seat(entrant: Entrant, batch: GameRows, on_fault: OnFault | None = None) -> 
     """Seat an entrant. Unless `on_fault` deals with it, a fault raises AgentError."""
 
     def stop(row: int, error: BaseException) -> None:
-        raise AgentError(
-            f"{entrant.name} failed: {type(error).__name__}: {error}\n{batch.game(row).view()}"
-        ) from error
+        name, view = printable(entrant.name), batch.game(row).view()
+        raise AgentError(f"{name} failed: {summarise(error)}\n{view}") from error
 
     build = entrant.builder()
     agent = entrant.at(batch.rules).first(build)
@@ -103,7 +104,9 @@ class InstancePlayer:
                 if slot in self._unprepared:
                     self._prepare(slot, view.seat, self._unprepared.pop(slot))
                 codes.append(encode(self._agents[slot].act(view)))
-            except (Exception, SystemExit) as error:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
                 self._on_fault(row, error)
                 codes.append(NO_MOVE)
         moves = np.array(codes, np.int64)
@@ -146,7 +149,9 @@ class BatchPlayer:
             asked = rows[waiting]
             try:
                 actions = self._ask(asked)
-            except (Exception, SystemExit) as error:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
                 for row in asked.tolist():
                     self._on_fault(row, error)
                 break

@@ -5,11 +5,7 @@ from collections.abc import Sequence
 
 from escoba_env import Rules
 from escoba_env._internal import players_name
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks, escape codes and the like, so that text stays text, on one line."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+from escoba_env._support.console import printable
 
 
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:

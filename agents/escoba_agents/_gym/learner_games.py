@@ -1,5 +1,7 @@
 """Games with a learner in one seat, which the single and the vector environments all step."""
 
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ Observation = Array | dict[str, Array]
 # A game's seed gives these draws, far beyond those that the engine takes for its decks.
 _FIRST_DRAW = 1 << 40
 _NEXT_GAME, _SEAT, _OPPONENT, _REPLACEMENTS, _OPPONENT_SEEDS = range(5)
+_WARN_AT = 16  # replaced actions: more than the libraries' own checkers send, and under an episode
 _DROPPED_BITS = 31  # a whole draw would give an opponent the game's seed, and so its decks
 
 
@@ -87,7 +90,8 @@ class LearnerGames:
         self.all = self._batch.all
         self.masks = np.zeros((len(self.all), CARDS), np.int8)  # as last observed
         self._seats = np.full(len(self.all), -1)  # -1 before a row's first game
-        self._next_seeds = draws(check_seed(None), 0, len(self.all))
+        self._next_seeds = np.full(len(self.all), -1)  # drawn at first use, so that copies differ
+        self._replaced = 0
         self._replacements = np.zeros(len(self.all), np.int64)  # a random stream a game
         self._ready = False
 
@@ -99,14 +103,27 @@ class LearnerGames:
         """Make the next game in each of these rows the one that `Game(rules, seed)` deals."""
         self._next_seeds[rows], self._seats[rows] = seeds, -1
 
-    def start(self, rows: Array) -> None:
-        """Begin the next game in these rows, with the learner one seat further on."""
+    def check_options(self, options: Any) -> dict[str, Any]:
+        """Return the "dealer" and "decks" among a reset's options, checked. Others are ignored."""
+        given = options if isinstance(options, Mapping) else {}
+        if given.get("dealer") is None and given.get("decks") is None:
+            return {}
+        decks = Game(self.rules, 0, given.get("dealer"), given.get("decks"))._decks
+        return {"dealer": given.get("dealer"), "decks": decks}
+
+    def start(self, rows: Array, options: Sequence[dict[str, Any]] = ()) -> None:
+        """Begin the next game in these rows, with the learner one seat further on.
+
+        `options`, if given, has what `check_options` returned for each row.
+        """
         if len(rows) < len(self.all):
             self.check_ready()
         if not len(rows):
             return
         self._ready = False
         players, seeds = self.rules.players, self._next_seeds[rows]
+        if seeds.min() < 0:
+            seeds = np.where(seeds < 0, draws(check_seed(None), 0, len(rows)), seeds)
         drawn = _own_draws(seeds, _OPPONENT_SEEDS + players - 1)
         seats = self._seats[rows]
         self._seats[rows] = (
@@ -117,6 +134,9 @@ class LearnerGames:
         self._next_seeds[rows] = drawn[:, _NEXT_GAME]
         self._replacements[rows] = drawn[:, _REPLACEMENTS]
         self._batch.start(rows, seeds)
+        for i, given in enumerate(options):
+            if given:
+                self._batch.adopt(int(rows[i]), Game(self.rules, int(seeds[i]), **given))
         opponent_seeds = drawn[:, _OPPONENT_SEEDS:] >> _DROPPED_BITS
         self.opponents.begin(rows, self._seats[rows], drawn[:, _OPPONENT], opponent_seeds)
         self._play_others(rows, np.zeros(len(self.all)))  # no round ends before everybody has moved
@@ -133,9 +153,10 @@ class LearnerGames:
         actions = check_ints("actions", actions, len(self.all))[rows]
         legal = batch.legal_actions(rows)
         batch.check_actions(rows, legal, actions, self._replaces)
+        illegal = legal >> actions & 1 == 0
+        self._count_replaced(int(illegal.sum()))
         self._ready = False  # and stays so if an opponent fails
         rewards, replaced = np.zeros(len(self.all)), np.zeros(len(self.all), np.bool_)
-        illegal = legal >> actions & 1 == 0
         if illegal.any():
             replaced[rows] = illegal
             actions[illegal] = self._random_actions(rows[illegal], legal[illegal])
@@ -176,6 +197,16 @@ class LearnerGames:
     def check_ready(self) -> None:
         if not self._ready:
             raise ResetNeeded(NO_GAME)
+
+    def _count_replaced(self, more: int) -> None:
+        before, self._replaced = self._replaced, self._replaced + more
+        if before < _WARN_AT <= self._replaced:
+            warnings.warn(
+                f"{self._replaced} illegal actions have been replaced with random ones, so this is "
+                "not your policy's play. Pass it the action mask: with SB3, use MaskablePPO, "
+                "MaskableEvalCallback and sb3_contrib's evaluate_policy. This is said only once.",
+                stacklevel=4,
+            )
 
     def _random_actions(self, rows: Array, legal: Array) -> Array:
         drawn = self._replacements[rows] = _own_draws(self._replacements[rows], 1)[:, 0]

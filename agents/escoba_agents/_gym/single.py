@@ -3,13 +3,14 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.error import ResetNeeded
 
 from escoba_env import Game
 from escoba_env._engine.cards import CARDS
 from escoba_env._internal import NO_GAME, RENDER_FPS, RENDER_MODES
 from escoba_env._support.arrays import Array
-from escoba_env._support.checks import check_int, check_seed
+from escoba_env._support.checks import check_int, check_seed, seed_from
 
 from .learner_games import LearnerGames, Observation, one_of, split_info
 
@@ -29,6 +30,12 @@ class EscobaGymEnv(gymnasium.Env[Observation, Any]):
         """A copy of the game under way."""
         return self._games.game(0)
 
+    @gymnasium.Env.np_random.setter  # type: ignore[attr-defined]
+    def np_random(self, rng: np.random.Generator) -> None:
+        """A generator that is set decides the games that follow."""
+        self._games.seed(self._games.all, seed_from(rng))
+        self._np_random, self._np_random_seed = rng, -1
+
     def set_opponent(self, opponent: Any) -> None:
         """Play this agent, or one of this list, from the next episode on."""
         self._games.opponents.replace(opponent)
@@ -40,12 +47,12 @@ class EscobaGymEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        games = self._games
+        games, given = self._games, self._games.check_options(options)
         if seed is not None:
             seed = check_seed(seed)
             games.seed(games.all, seed)
         super().reset(seed=seed)
-        games.start(games.all)
+        games.start(games.all, [given])
         return self._observe(None)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from escoba_env import Game
 from escoba_env._internal import draws
 from escoba_env._support.arrays import Array
-from escoba_env._support.checks import check_choice, check_seed
+from escoba_env._support.checks import check_choice, check_seed, seed_from
 
 from .learner_games import LearnerGames, Observation, one_of
 from .single import EscobaGymEnv
@@ -48,6 +48,12 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         """Return a copy of one game."""
         return self._games.game(index)
 
+    @VectorEnv.np_random.setter  # type: ignore[attr-defined]
+    def np_random(self, rng: np.random.Generator) -> None:
+        """A generator that is set decides the games that follow."""
+        self._games.seed(self._games.all, draws(seed_from(rng), 0, self.num_envs))
+        self._np_random, self._np_random_seed = rng, -1
+
     def set_opponent(self, opponent: Any) -> None:
         """Play this agent, or one of this list, in episodes that begin from now on."""
         self._games.opponents.replace(opponent)
@@ -67,6 +73,7 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         One seed gives unrelated games, not those of `seed + i`, which runs with nearby seeds share.
         """
         games, rows = self._games, self._rows_to_reset(options or {})
+        given = games.check_options(options)
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise ValueError(f"{self.num_envs} games need as many seeds, not {len(seed)}")
@@ -75,7 +82,7 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         elif seed is not None:
             super().reset(seed=check_seed(seed))
             games.seed(rows, draws(check_seed(seed), 0, self.num_envs)[rows])
-        games.start(rows)
+        games.start(rows, [given] * len(rows) if given else ())
         return self._observe(None, self._ends(rows[:0], None))
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
@@ -109,7 +116,7 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         return np.flatnonzero(chosen)
 
     def _ends(self, rows: Array, replaced: Array | None) -> dict[str, Any]:
-        """Return the same-step info about games that have ended. Its keys are there regardless."""
+        """Return the same-step info about games that have ended."""
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             return {}
         observations, last = np.full(self.num_envs, None), self._games.observe(rows)
@@ -127,7 +134,24 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         if self.render_mode == "human":
             self.render()
         everywhere = np.ones(self.num_envs, np.bool_)
-        return observations, _present(self._games.info(replaced), everywhere) | ends
+        info = _present(self._games.info(replaced), everywhere)
+        if ends and not ends["_final_obs"].any():
+            return observations, _NoGameEnded(info, ends)
+        return observations, info | ends
+
+
+class _NoGameEnded(dict[str, Any]):
+    """An info that lists no `final_obs`, as Gymnasium's don't, since TorchRL fails on an empty one.
+
+    Programs that index those keys at every step still get them.
+    """
+
+    def __init__(self, info: Any = (), unlisted: dict[str, Any] | None = None) -> None:
+        super().__init__(info)
+        self._unlisted = unlisted or {}
+
+    def __missing__(self, key: str) -> Any:
+        return self._unlisted[key]
 
 
 def _present(info: dict[str, Any], where: Array) -> dict[str, Any]:

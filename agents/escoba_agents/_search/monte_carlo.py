@@ -15,6 +15,7 @@ from escoba_env._engine.state import HAND, State
 from escoba_env._internal import legal_codes
 from escoba_env._support.arrays import Array
 
+from .._core.stopping import check_stop
 from .._heuristics.shortlist import SHORTLIST
 from .._network.layers import Net
 from .playouts import STYLES, first_look, try_moves
@@ -25,6 +26,7 @@ MAX_WORLDS = 1_000_000
 _EXACT_LIMIT = 3_000_000  # positions that the exact last deal may visit, over all moves
 _ROOMY_MOVES, _ROOMY_TABLE = 6, 9  # more moves or table cards than this cut the budget
 _FIRST_WORLDS = 24
+_WORLDS_AT_ONCE = 256  # in one compiled call, which nothing can interrupt
 _POINTS_A_LOGIT = 0.02  # the entropy bonus that the shipped networks ended on
 _PRIOR_WORLDS, _WORST_PRIOR = 48, -0.5
 _CONFIDENCE = 2.0  # a move is dropped when this many standard errors couldn't make it the best
@@ -159,5 +161,9 @@ class Search:
     def _sample(self, moves: Array, first: int, worlds: int, budget: int) -> Evidence:
         weights, values = np.empty(worlds), np.empty((worlds, len(moves)))
         judges = self.net, self.win_chances, self._trust(budget)
-        try_moves(self.view, moves, *judges, self.seed, first, weights, values)
+        at_once = self.affordable(_WORLDS_AT_ONCE, len(moves))
+        for at in range(0, worlds, at_once):
+            check_stop()
+            part = slice(at, at + at_once)
+            try_moves(self.view, moves, *judges, self.seed, first + at, weights[part], values[part])
         return Evidence(weights, values)

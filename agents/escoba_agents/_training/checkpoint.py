@@ -33,7 +33,7 @@ def _checksum(tensors: dict[str, Array], run: Any) -> str:
 
 def save_checkpoint(folder: Path, learner: Learner, curve: list[Measurement]) -> None:
     """Every rank calls this, to hand in its games, and rank 0 writes."""
-    games = learner.ranks.gather(torch.from_numpy(learner.collector.games_in_progress()))
+    games = learner.ranks.gather(torch.from_numpy(learner.games))
     if learner.ranks.rank:
         return
     tensors = {"games": games.numpy()}
@@ -84,7 +84,8 @@ class Checkpoint:
         """Bring a learner that was built from `weights` to where the run stood."""
         learner.steps, learner.updates, learner.seconds = self.steps, self.updates, self.seconds
         learner.opponents.pool = self.pool
-        learner.collector.restore_games(self.games[learner.ranks.rank])
+        learner.games = self.games[learner.ranks.rank]
+        learner.collector.restore_games(learner.games)
         state = {
             index: {part: torch.tensor(value) for part, value in self.adam[name].items()}
             for index, (name, _) in enumerate(learner.model.named_parameters())

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from .._core.wording import printable
+from escoba_env._support.console import printable
+
 from .results import Measurement
 
 

@@ -4,30 +4,35 @@ import itertools
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from escoba_env._support.files import locked
 
 RUNS = Path("runs")
 CONFIG, CURVE, RESULTS = "config.toml", "curve.png", "results.json"
 
 
-def claim_folder(out: Path | None, name: str) -> Path:
-    """Make `out`, which must be new or empty, or else the first free runs/NAME, runs/NAME-2..."""
-    if out is not None:
-        # A draft is all that a run leaves if it is killed before its first checkpoint.
-        if out.is_dir() and any(file.suffix != ".draft" for file in out.iterdir()):
-            raise FileExistsError(
-                f"{out} isn't empty: resume the run in it, or choose a new folder"
-            )
-        out.mkdir(parents=True, exist_ok=True)
-        return out
+@contextmanager
+def claim_folder(out: Path | None, name: str) -> Iterator[Path]:
+    """Lock `out`, which must be new or empty, or else the first free runs/NAME, runs/NAME-2..."""
+    folder = out or _free_folder(name)
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        # These are all that a run leaves if it is killed before its first checkpoint.
+        if any(file.suffix not in (".draft", ".lock") for file in folder.iterdir()):
+            raise FileExistsError(f"{out} isn't empty: resume its run, or choose a new folder")
+        yield folder
+
+
+def _free_folder(name: str) -> Path:
     RUNS.mkdir(exist_ok=True)
     for number in itertools.count(1):
         folder = RUNS / (name if number == 1 else f"{name}-{number}")
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+            break
     return folder
 
 

@@ -1,6 +1,5 @@
 """What a run shows while it goes: TensorBoard events, and a line for each measurement."""
 
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +9,9 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from .._core.wording import printable
+from escoba_env._support.console import printable, say
+from escoba_env._support.files import naming
+
 from .results import Measurement
 
 
@@ -37,11 +38,13 @@ class Monitor:
 
     def say(self, line: str) -> None:
         if self._shown:
-            print(line, file=sys.stderr, flush=True)
+            say(printable(line))
 
     def close(self) -> None:
         with suppress(OSError):
             self._file.close()
 
     def _write(self, **fields: object) -> None:
-        RecordWriter(self._file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+        event = Event(wall_time=time.time(), **fields)
+        with naming(self._file.name):
+            RecordWriter(self._file).write(event.SerializeToString())

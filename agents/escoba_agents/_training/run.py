@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from escoba_env._internal import GameRows
-from escoba_env._support.files import write_atomically
+from escoba_env._support.files import locked, write_atomically
 
 from .._core.entrants import enter
 from .._core.progress_bar import progress_bar
@@ -57,7 +57,7 @@ def run(
     if not isinstance(settings, Settings | None):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}")
     folder = None if out is None else Path(out)
-    with join_ranks() as ranks, _one_thread():
+    with join_ranks() as ranks, _one_thread(), ExitStack() as stack:
         curve: list[Measurement] = []
         if not resume:
             settings = settings or Settings()
@@ -65,13 +65,15 @@ def run(
         elif folder is None:
             raise ValueError("say which run to resume, by giving its folder as out")
         else:
+            if not ranks.rank and folder.is_dir():
+                stack.enter_context(locked(folder))
             learner, curve = _resume(folder, settings, ranks)
         for rival in learner.settings.rivals:  # a bad spec is refused before anything is written
             seat(enter(rival), GameRows(1, learner.settings.rules))
         if ranks.rank:
             folder = Path()  # it writes nothing
         elif folder is None or not resume:
-            folder = claim_folder(folder, name)
+            folder = stack.enter_context(claim_folder(folder, name))
         return _Run(learner, folder, curve).finish(progress)
 
 
@@ -153,7 +155,16 @@ class _Run:
                 raise Stopped(self._folder, learner.steps)
             if finished:
                 return
-            log = learner.update()
+            self._update()
+
+    def _update(self) -> None:
+        """Playing may take long with a slow opponent, and changes nothing that is saved."""
+        learner = self._learner
+        with self._stop.abandonable():
+            if not self._stop.asked:
+                experience = learner.play()
+        if not learner.ranks.add_up(self._stop.asked)[0]:
+            log = learner.update(experience)
             if self._monitor:
                 self._monitor.log(learner.steps, log)
 

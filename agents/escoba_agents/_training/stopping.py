@@ -1,12 +1,13 @@
-"""Ctrl-C and SIGTERM as a request to stop at the end of an update."""
+"""A stop signal as a request to save, at the next moment at which the run is whole."""
 
 import os
 import signal
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from .._core.stopping import on_stop_signals
 
 
 class Stopped(KeyboardInterrupt):
@@ -27,17 +28,8 @@ class StopRequests:
     def __init__(self) -> None:
         self.asked = self._abandonable = False
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        names = [name for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
-        if threading.current_thread() is not threading.main_thread():
-            names = []
-        before = {name: signal.signal(getattr(signal, name), self._hear) for name in names}
-        try:
-            yield
-        finally:
-            for name, handler in before.items():
-                signal.signal(getattr(signal, name), handler or signal.SIG_DFL)
+    def listening(self) -> AbstractContextManager[None]:
+        return on_stop_signals(self._hear)
 
     @contextmanager
     def abandonable(self) -> Iterator[None]:

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from escoba_env import Game, Rules
 from escoba_env._internal import encode
 from escoba_env._support.checks import check_seed
+from escoba_env._support.console import printable
 from escoba_env.records import Record
 
 from .._core.agent import Agent, AgentError, BuiltInAgent
 from .._core.entrants import Entrant, load_agent
+from .._core.errors import summarise
 from .scenes import FollowedGame
 
 PERSON = 0  # the person's seat; the first dealer is drawn, so it brings no advantage
@@ -21,7 +23,7 @@ class OpponentError(AgentError):
     """The message may show the agent's hand. `summary` never does."""
 
     def __init__(self, name: str, error: BaseException) -> None:
-        super().__init__(f"{name} failed: {type(error).__name__}: {error}")
+        super().__init__(f"{printable(name)} failed: {summarise(error)}")
         self.summary = f"{name} failed to move ({type(error).__name__})"
 
 
@@ -48,7 +50,9 @@ class Session(FollowedGame):
             move = self._agents[seat].act(self.game.view())
             encode(move)  # refuses what isn't a Move
             self.play(move)
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             raise OpponentError(self.names[seat], error) from error
 
     def record(self) -> Record:
@@ -71,6 +75,8 @@ def _prepare(entrant: Entrant, seat: int, rules: Rules, game_seed: int) -> Agent
             agent._check_rules(rules)
         elif hasattr(agent, "reset"):
             agent.reset(seat, rules, seed)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise AgentError(f"{entrant.name} can't play: {str(error) or repr(error)}") from error
     return agent

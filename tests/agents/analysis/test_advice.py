@@ -3,6 +3,7 @@ import math
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from escoba_agents import advise, load_agent, review
@@ -146,3 +147,11 @@ def test_flags_override_a_file_and_unused_scores_are_mentioned(escoba):
     _, out, _ = escoba("advise p.toml --worlds 2 --target 21 --scores 18 15")
     assert "win chance" in out and "side 0 took 7c Jo" in out
     assert "whatever the score" in escoba("advise p.toml --worlds 2 --target 31 --scores 3 5")[1]
+
+
+@pytest.mark.parametrize("kind", [np.array, iter, set])
+def test_the_ace_of_coins_counts_in_any_kind_of_collection(kind):
+    def ranked(kind):
+        return advise(hand="7o 7c Kb", table=kind([0]), piles=[kind([1, 2]), kind([])], worlds=4)
+
+    assert ranked(kind) == ranked(list)

@@ -1,3 +1,4 @@
+import asyncio
 import textwrap
 
 import pytest
@@ -5,11 +6,12 @@ import pytest
 from escoba_agents import AgentError, match
 from escoba_agents._arena.playing import scheduler, timed
 from escoba_env import Rules
+from escoba_env._support.machine import usable_cores
 from escoba_env.records import read_records
 
 ROUND = Rules(rounds=1)
 BOTS = """
-import os, sys, time
+import asyncio, os, random, sys, time
 from escoba_env import Move
 
 class Bot:
@@ -23,12 +25,30 @@ class Bot:
         if 0 in view.hand and not view.moves:
             match self.how:
                 case "raises": raise KeyError("oops")
+                case "is_cancelled": raise asyncio.CancelledError
                 case "exits": sys.exit(0)
                 case "cheats": return Move(view.unseen[0])
                 case "mumbles": return None
                 case "crashes": os._exit(7)
                 case "hangs":
                     while True: time.sleep(1)
+        return view.legal_moves()[0]
+
+class Unlucky:
+    def act(self, view):
+        assert random.random() > 0.002
+        return view.legal_moves()[0]
+
+class Tired:
+    moves = 0
+    def act(self, view):
+        Tired.moves += 1
+        assert Tired.moves != 100
+        return view.legal_moves()[0]
+
+class Slow:
+    def act(self, view):
+        time.sleep(0.5)
         return view.legal_moves()[0]
 
 class Sleeper:
@@ -54,6 +74,7 @@ def play(how, rules=ROUND, **options):
     [
         ("raises", KeyError, "KeyError: 'oops'"),
         ("exits", SystemExit, "SystemExit"),
+        ("is_cancelled", asyncio.CancelledError, "CancelledError"),
         ("cheats", ValueError, "isn't in the hand"),
         ("mumbles", TypeError, "must be a Move"),
     ],
@@ -107,9 +128,9 @@ def test_a_bot_that_hangs_or_crashes_loses_that_game_alone(how, said):
 
 
 def test_a_clock_changes_no_game_of_a_bot_that_keeps_to_it():
-    assert play("cheats", on_error="forfeit", move_time=20, workers=2) == play(
-        "cheats", on_error="forfeit"
-    )
+    play("cheats", on_error="forfeit", move_time=20, workers=2, record="timed")
+    assert play("cheats", on_error="forfeit").agents[0].faults
+    assert list(read_records("timed")) == list(read_records("games"))
 
 
 def test_a_bot_that_hangs_while_it_is_built_is_killed(monkeypatch):
@@ -146,3 +167,23 @@ def test_a_misnamed_or_misshapen_class_forfeits_too(tmp_path, code, said):
     ana, _ = match(["bots.py:Bot", "greedy"], ROUND, deals=2, on_error="forfeit").agents
     assert ana.faults == 4
     assert said in ana.first_fault
+
+
+@pytest.mark.parametrize(("bot", "move_time"), [("Unlucky", None), ("Tired", None), ("Slow", 0.1)])
+def test_the_script_repeats_a_fault_that_needs_more_than_its_own_game(bot, move_time):
+    with pytest.raises(AgentError) as caught:
+        match([f"bots.py:{bot}", "greedy"], ROUND, deals=99, workers=1, move_time=move_time)
+    report = str(caught.value)
+    script = report.partition("or run:\n")[2].partition("\nBefore it")[0]
+    with pytest.raises(AgentError) as repeated:
+        exec(textwrap.dedent(script).rpartition("numbers too.")[2], {})
+    assert str(repeated.value).splitlines()[0] == report.splitlines()[0]
+
+
+def test_a_cancelled_task_is_a_forfeit_like_any_other():
+    assert play("is_cancelled", on_error="forfeit").agents[0].faults > 0
+
+
+def test_more_workers_than_cores_are_not_started():
+    with scheduler.Workers(256) as workers:
+        assert workers.count == usable_cores()

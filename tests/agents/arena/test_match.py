@@ -234,10 +234,10 @@ def test_one_deal_has_no_interval_and_is_still_strict_json():
     ],
 )
 def test_a_bad_argument_is_refused_before_any_file_changes(tmp_path, options, message):
-    (tmp_path / "games").write_text("precious")
+    (tmp_path / "games").write_text(precious := '{"format":"escoba-record"}')
     with pytest.raises((TypeError, ValueError), match=message):
         match(**{"agents": ["random"] * 2, "record": tmp_path / "games"} | options)
-    assert (tmp_path / "games").read_text() == "precious"
+    assert (tmp_path / "games").read_text() == precious
 
 
 def test_the_verdict_among_three_agents_claims_only_a_lead_over_their_mean():

@@ -33,7 +33,9 @@ def dealt(tmp_path, monkeypatch):
 
 
 def play(agent="greedy", **options):
-    return match([agent, "random"], **{"rules": ROUND, "deals": 40, "workers": 1} | options)
+    return match(
+        [agent, "random"], **{"rules": ROUND, "deals": 40, "workers": 1, "recheck": False} | options
+    )
 
 
 @pytest.mark.parametrize("agent", ["greedy", Careless])

@@ -68,7 +68,9 @@ def test_a_rerun_plays_only_what_is_unfinished_or_has_changed(met, no_reports):
     def play(out="out"):
         met.clear()
         field = ["expert", "greedy", "zoe=bot.py:Bot"]
-        return tournament(field, ROUND, deals=6, workers=1, out=out, record=f"{out}.jsonl")
+        return tournament(
+            field, ROUND, deals=6, workers=1, out=out, record=f"{out}.jsonl", recheck=False
+        )
 
     Path("bot.py").write_text(BOT.format(99))
     with pytest.raises(AgentError, match="zoe failed against expert"):
@@ -152,7 +154,7 @@ def test_names_stay_text_in_every_report():
 
 def without_timing(value):
     if isinstance(value, dict):
-        varying = ("seconds_per_move", "escoba_env")
+        varying = ("seconds_per_move", "escoba_env", "reused_deals")
         return {key: without_timing(item) for key, item in value.items() if key not in varying}
     if isinstance(value, list):
         return list(map(without_timing, value))

@@ -39,7 +39,7 @@ def test_gymnasium_check_env_passes(options):
     check_env(gym.make("Escoba-v0", **options).unwrapped, skip_render_check="flat" not in options)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*illegal actions")
 def test_a_suite_that_knows_only_the_id_can_run_and_learns_of_replaced_actions():
     env = gym.make("Escoba-v0")
     env.action_space.seed(0)

@@ -15,6 +15,7 @@ from escoba_agents import Settings, load_agent, train
 from escoba_agents._network.weights_file import load_weights, read_tensors, write_tensors
 from escoba_agents._training.all_actions.learner import Learner
 from escoba_agents._training.checkpoint import load_checkpoint
+from escoba_agents._training.opponents import Opponents
 from escoba_agents._training.results import measure
 from escoba_env import Rules, escoba_v0
 from escoba_env._support.formats import Format
@@ -36,8 +37,8 @@ def weights_of(folder):
 def after_update(monkeypatch, number, action):
     update = Learner.update
 
-    def watched(learner):
-        log = update(learner)
+    def watched(learner, played):
+        log = update(learner, played)
         if learner.updates == number:
             action(learner)
         return log
@@ -246,3 +247,23 @@ def test_a_second_ctrl_c_leaves_at_once(tmp_path, monkeypatch):
 def test_the_same_settings_in_other_words_resume(tmp_path):
     train(tiny(steps=1, players=np.int64(3), opponents="Self"), tmp_path)
     assert train(tiny(steps=1, players=3, rounds=1), tmp_path, resume=True).final
+
+
+def test_a_signal_cuts_the_playing_of_an_update_short_and_the_run_resumes_bit_for_bit(
+    tmp_path, monkeypatch
+):
+    settings = tiny(target=9)
+    whole, calls, choose = train(settings, tmp_path / "whole"), iter(range(9999)), Opponents.choose
+
+    def interrupted(*given):
+        if next(calls) == 36 * 2 + 20:
+            signal.raise_signal(signal.SIGTERM)
+        return choose(*given)
+
+    monkeypatch.setattr(Opponents, "choose", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, tmp_path / "broken")
+    assert load_checkpoint(tmp_path / "broken").updates == 2
+    assert weights_of(train(out=tmp_path / "broken", resume=True).folder) == weights_of(
+        whole.folder
+    )

@@ -71,3 +71,8 @@ def test_a_move_is_the_same_whatever_the_order_of_its_take():
     assert move == Move(4, [20, 13, 14]) == Move(4, "4c 5c Ae")
     assert (str(move), str(Move(5))) == ("5o+4c+5c+Ae", "6o")
     assert repr(move) == "Move.parse('5o+4c+5c+Ae')"
+
+
+def test_the_suits_other_usual_names_are_read():
+    text = "king of batons, 2 of sticks, 3 de bastones, ace of gold, 7 de monedas, page of goblets"
+    assert parse_cards(text) == parse_cards("Kb 2b 3b Ao 7o Jc")

@@ -7,11 +7,11 @@ import numpy as np
 
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._support.arrays import Array
+from escoba_env._support.console import printable
 from escoba_env.records import Record
 
 from ..._core.errors import summarise, users_frames
 from ..._core.seating import OnFault
-from ..._core.wording import printable
 from ..fixture import Fixture
 
 _MOST_FRAMES = 8
@@ -48,31 +48,11 @@ class Broken:
 
 
 def report(
-    fixture: Fixture,
-    index: int,
-    deal: int,
-    failure: BotFailure,
-    record: Record,
-    *,
-    game_seed: int,
-    agent_seed: int,
+    fixture: Fixture, index: int, deal: int, failure: BotFailure, record: Record, script: str
 ) -> str:
     """Describe the failure of entrant `index` in the last position of `record`."""
     entrant, view = fixture.entrants[index], record.game().view()
     others = " and ".join(other.name for other in fixture.entrants if other is not entrant)
-    moves = " ".join(map(str, record.moves))
-    script = f"""\
-        from escoba_agents import load_agent
-        from escoba_env import Game, Rules
-        game = Game({record.rules!r}, seed={game_seed})
-        bot = load_agent({repr(entrant.spec) if entrant.spec else "your_bot"})
-        if hasattr(bot, "reset"):
-            bot.reset({view.seat}, game.rules, {agent_seed})
-        for move in {moves!r}.split():
-            if game.turn == {view.seat}:
-                bot.act(game.view())
-            game.play(move)
-        game.play(bot.act(game.view()))"""
     lines = [
         printable(f"{entrant.name} failed against {others}, in deal {deal + 1}, ")
         + f"at move {len(record.moves) + 1}: {failure.summary}",
@@ -80,6 +60,44 @@ def report(
         "The position:",
         textwrap.indent(str(view), "    "),
         f"To reproduce it, play the match again with seed {fixture.seed}, or run:",
-        textwrap.indent(textwrap.dedent(script), "    "),
+        textwrap.indent(script, "    "),
     ]
     return "\n".join(lines)
+
+
+def game_script(fixture: Fixture, index: int, record: Record, game_seed: int, seed: int) -> str:
+    """Write code that takes the bot through one game, which is enough for most faults."""
+    seat, moves = record.game().turn, " ".join(map(str, record.moves))
+    return textwrap.dedent(f"""\
+        from escoba_agents import load_agent
+        from escoba_env import Game, Rules
+        game = Game({record.rules!r}, seed={game_seed})
+        bot = load_agent({_as_code(fixture, index, index)})
+        if hasattr(bot, "reset"):
+            bot.reset({seat}, game.rules, {seed})
+        for move in {moves!r}.split():
+            if game.turn == {seat}:
+                bot.act(game.view())
+            game.play(move)
+        game.play(bot.act(game.view()))
+        # If that passed, the fault needs the bot's earlier games or its random numbers too.
+        """)
+
+
+def match_script(fixture: Fixture, index: int, deals: int) -> str:
+    """Write code that plays the match as far as the block with the fault, just as it went."""
+    agents = ", ".join(_as_code(fixture, other, index) for other in range(len(fixture.entrants)))
+    terms = f"deals={deals}, seed={fixture.seed}, move_time={fixture.move_time}"
+    return textwrap.dedent(f"""\
+        from escoba_agents import AgentError, match
+        from escoba_env import Rules
+        terms = dict({terms}, workers=1, on_error="forfeit")
+        played = match([{agents}], {fixture.rules!r}, **terms)
+        if fault := played.agents[{index}].first_fault:
+            raise AgentError(fault)
+        print("It didn't repeat: the bot depends on the clock, or on chance with no seed.")""")
+
+
+def _as_code(fixture: Fixture, index: int, faulty: int) -> str:
+    spec = fixture.entrants[index].spec
+    return repr(spec) if spec else "your_bot" if index == faulty else f"your_agent_{index + 1}"

@@ -3,6 +3,7 @@
 They are started with `subprocess`, not `multiprocessing`, which would run the user's script again.
 """
 
+import math
 import os
 import pickle
 import queue
@@ -10,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
@@ -19,11 +21,14 @@ from typing import IO, Any
 
 import cloudpickle
 
+from ..._core.reaper import Reaper, kill_family
+
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
     f"from {__name__} import serve; serve()"
 )
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_TICK, _SUSPENDED = 0.02, 0.1  # seconds
 _GONE = object()
 _PACKING = threading.Lock()  # cloudpickle's registry is global
 
@@ -56,17 +61,18 @@ def _is_on_path(module: str) -> bool:
 
 
 class Process:
-    def __init__(self) -> None:
+    def __init__(self, mark: str) -> None:
         self._child = subprocess.Popen(
             [sys.executable, "-u", "-c", _BOOT, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=dict.fromkeys(_THREAD_SETTINGS, "1") | dict(os.environ),
+            env=dict.fromkeys(_THREAD_SETTINGS, "1") | dict(os.environ) | {mark: "1"},
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the parent alone
         )
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._recipe: bytes | None = None
+        self.paused = 0.0  # the seconds of the last call for which this program was suspended
         arguments = (self._child.stdout, self._answers)
         threading.Thread(target=_listen, args=arguments, daemon=True).start()
 
@@ -86,14 +92,11 @@ class Process:
     def call(self, method: str | None, *arguments: Any, timeout: float | None = None) -> Any:
         """Call a method of the hosted object. Raises TimeoutError, after killing it, if late."""
         assert self._child.stdin is not None
+        started = time.monotonic()
         with suppress(OSError, ValueError):  # it is dead, which the listener will say
             pickle.dump((method, arguments), self._child.stdin)
             self._child.stdin.flush()
-        try:
-            answer = self._answers.get(timeout=timeout)
-        except queue.Empty:
-            self.kill()
-            raise TimeoutError from None
+        answer = self._wait(started, math.inf if timeout is None else timeout)
         if answer is _GONE:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(1)
@@ -104,11 +107,27 @@ class Process:
             raise error
         return result
 
+    def _wait(self, started: float, timeout: float) -> Any:
+        """Wait in ticks. One that runs far over shows a suspension, which is no fault of a bot."""
+        self.paused, tick_began, answer = 0.0, started, None
+        while answer is None:
+            if tick_began - started - self.paused > timeout:
+                self.kill()
+                raise TimeoutError
+            with suppress(queue.Empty):
+                answer = self._answers.get(timeout=_TICK)
+            now = time.monotonic()
+            if now - tick_began > _SUSPENDED:
+                self.paused += now - tick_began
+            tick_began = now
+        return answer
+
     def kill(self) -> None:
-        if self.alive and hasattr(os, "killpg"):
-            with suppress(OSError):  # with whatever the bot has started
-                os.killpg(self._child.pid, signal.SIGKILL)
-        self._child.kill()
+        if self.alive:
+            kill_family(self._child.pid)
+            if hasattr(os, "killpg"):
+                with suppress(OSError):  # its group holds the orphans of what the bot has started
+                    os.killpg(self._child.pid, signal.SIGKILL)
         self._child.wait()
         assert self._child.stdin is not None
         with suppress(OSError):
@@ -123,6 +142,7 @@ class ProcessPool:
         self._lent: set[Process] = set()
         self._lock = threading.Lock()
         self._closed = False
+        self._reaper: Reaper | None = None
 
     @contextmanager
     def borrow(self, purpose: Hashable) -> Iterator[Process]:
@@ -130,7 +150,8 @@ class ProcessPool:
             if self._closed:
                 raise RuntimeError("the run is over")
             idle = self._idle[purpose]
-            process = idle.pop() if idle else Process()
+            self._reaper = self._reaper or Reaper()
+            process = idle.pop() if idle else Process(self._reaper.mark)
             self._lent.add(process)
         try:
             yield process
@@ -159,6 +180,8 @@ class ProcessPool:
             for process in self._lent:
                 process.kill()
         self.keep_only(())
+        if self._reaper:
+            self._reaper.close()
 
 
 def _listen(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:

@@ -12,6 +12,7 @@ from escoba_env._support.arrays import Array
 from ..._core.entrants import Entrant
 from ..._core.errors import UnusableAgent
 from ..._core.seating import BatchPlayer, Player, seat
+from ..._core.stopping import check_stop
 from ..block import Block
 from ..fixture import Fixture
 from .faults import BotFailure, Broken
@@ -83,6 +84,7 @@ class Referee:
             player.begin(rows[places], seats, scorekeeper.seeds[rows[places], seats])
         played = 0
         while len(rows):
+            check_stop()
             movers = holders[rows, batch.games["turn"][rows]]
             moves = np.empty(len(rows), np.int64)
             for index, player in enumerate(self._players):

@@ -6,10 +6,11 @@ follow a fixed schedule, since they may draw from global generators that are see
 """
 
 import queue
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from escoba_env._internal import MAX_THREADS
@@ -17,6 +18,7 @@ from escoba_env._support.checks import check_int
 from escoba_env._support.machine import usable_cores
 
 from ..._core.agent import AgentError
+from ..._core.stopping import stop_when
 from ..block import Block
 from ..fixture import Fixture
 from .processes import ProcessLost, ProcessPool, Unsendable, pack
@@ -25,6 +27,7 @@ from .referee import Referee
 _BLOCK_SECONDS = 0.5
 _GROWTH = 32  # a block is at most this many times the last that was timed
 _SECONDS_ALONE = 1.0  # a run that is over by then isn't worth starting processes for
+_POLL = 0.2  # seconds: a signal that lands on another thread doesn't end the main one's wait
 _AHEAD = 4  # blocks under way or waiting, for each worker
 
 
@@ -33,15 +36,16 @@ class Workers:
 
     def __init__(self, count: int | None) -> None:
         count = usable_cores() if count is None else count
-        self.count = check_int("workers", count, 1, MAX_THREADS)
-        self.processes = ProcessPool()
-        self.threads = ThreadPoolExecutor(self.count, thread_name_prefix="escoba-arena")
+        self.count = min(check_int("workers", count, 1, MAX_THREADS), usable_cores())
+        self.processes, self._over = ProcessPool(), threading.Event()
+        self.threads = ThreadPoolExecutor(self.count, "escoba-arena", stop_when, (self._over,))
         self.seconds_alone = 0.0
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._over.set()
         self.processes.close()
         self.threads.shutdown(cancel_futures=True)
 
@@ -90,6 +94,10 @@ class Scheduler:
             else:
                 yield from map(self._play_here, ranges)
 
+    def replay(self, deals: range) -> Block:
+        """Play a block that has been played before, to compare the two."""
+        return self._play_here(deals)
+
     def _ranges(self, start: int, deals: int) -> Iterator[range]:
         while start < deals:
             share = -((start - deals) // self._workers.count)
@@ -105,9 +113,9 @@ class Scheduler:
             for deals in ranges:
                 waiting.append(self._workers.threads.submit(play, deals))
                 if len(waiting) == _AHEAD * self._workers.count:
-                    yield waiting.popleft().result()
+                    yield _result(waiting.popleft())
             while waiting:
-                yield waiting.popleft().result()
+                yield _result(waiting.popleft())
         finally:
             for future in waiting:
                 future.cancel()
@@ -145,3 +153,9 @@ class Scheduler:
                 process.host(recipe)
             return play
         return None
+
+
+def _result(future: Future[Block]) -> Block:
+    while not wait([future], _POLL).done:
+        pass
+    return future.result()

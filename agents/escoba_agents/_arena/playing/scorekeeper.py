@@ -12,7 +12,7 @@ from escoba_env.records import Fault, Record
 
 from ..block import COLUMNS, FAULTS, WHOLE_WIN, WINS, Block, Incident
 from ..fixture import Fixture
-from .faults import BotFailure, report
+from .faults import BotFailure, game_script, match_script, report
 
 _AWARD_COUNT = len(AWARDS)
 
@@ -108,16 +108,13 @@ class Scorekeeper:
         counts[game["turn"] % len(counts), FAULTS] = 1
 
     def _incident(self, row: int, entrant: int, failure: BotFailure) -> Incident:
-        deal, game = self._deals[row // self._fixture.rules.sides], self._batch.games[row]
-        text = report(
-            self._fixture,
-            entrant,
-            deal,
-            failure,
-            self._record(row, failure),
-            game_seed=int(game["seed"]),
-            agent_seed=int(self.seeds[row, game["turn"]]),
-        )
+        fixture, game, record = self._fixture, self._batch.games[row], self._record(row, failure)
+        deal = self._deals[row // fixture.rules.sides]
+        script = match_script(fixture, entrant, self._deals.stop)
+        if not fixture.timed:  # with no clock, one game might hang or crash the script
+            seeds = int(game["seed"]), int(self.seeds[row, game["turn"]])
+            script = game_script(fixture, entrant, record, *seeds) + script
+        text = report(fixture, entrant, deal, failure, record, script)
         return Incident(deal, entrant, failure.summary, text)
 
     def _record(self, row: int, failure: BotFailure | None) -> Record:

@@ -66,8 +66,8 @@ class TimedPlayer:
                 raise self._failure
             with self._process() as process:
                 move, seconds = _ask(process, self._limit, "for a move", "choose", rows, view)
-            if seconds > self._limit:
-                raise _late(self._limit, "for a move")
+                if seconds - process.paused > self._limit:
+                    raise _late(self._limit, "for a move")
         except (BotFailure, UnusableAgent) as failure:
             self._on_fault(int(rows[0]), failure)
             move = NO_MOVE
@@ -112,7 +112,9 @@ class _Seats:
         if isinstance(self._player, InstancePlayer):
             try:
                 self._player.prepare()
-            except (Exception, SystemExit) as error:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
                 raise BotFailure.of(error) from None
 
     def choose(self, rows: Array, view: bytes) -> tuple[int, float]:

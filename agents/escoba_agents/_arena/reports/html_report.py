@@ -9,7 +9,9 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from ..._core.wording import printable, span
+from escoba_env._support.console import printable
+
+from ..._core.wording import span
 from ..block import SOURCES
 from .tournament_result import TournamentResult, cross_table, first_faults, ranking, title
 

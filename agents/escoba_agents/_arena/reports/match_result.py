@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from escoba_env import Rules
 from escoba_env._support.arrays import Array
+from escoba_env._support.console import printable
 from escoba_env._support.formats import Format
 
-from ..._core.wording import columns, counted, describe_rules, duration, printable, span
+from ..._core.wording import columns, counted, describe_rules, duration, span
 from ..block import SOURCES
 from ..fixture import Fixture
 from ..statistics.intervals import Interval
@@ -54,6 +55,8 @@ class MatchResult:
     """With a test: the first agent is "better", "worse", "level" or still "undecided"."""
     margins: Array = field(compare=False, repr=False)
     """The first agent's margin in each deal. Their mean is its `margin`."""
+    reused_deals: int = field(default=0, compare=False)
+    """How many of the deals were kept from an earlier run."""
 
     def to_json(self) -> str:
         """Return all but `margins`. An interval with no bounds, from one deal, is [null, null]."""
@@ -108,10 +111,7 @@ class MatchResult:
 
 
 def conclude(
-    fixture: Fixture,
-    totals: Totals,
-    test: SequentialTest | None = None,
-    decision: str | None = None,
+    fixture: Fixture, totals: Totals, test: SequentialTest | None, decision: str | None, reused: int
 ) -> MatchResult:
     agents = []
     sources = {source: slice(index, index + 1) for index, source in enumerate(SOURCES)}
@@ -141,4 +141,5 @@ def conclude(
         test,
         decision or ("undecided" if test else None),
         totals.margins(),
+        reused,
     )

@@ -7,15 +7,32 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from escoba_env._support.console import printable
 from escoba_env._support.files import write_atomically
+from escoba_env._support.reading import read_lines
 
-from ..._core.wording import printable
 from ..block import SOURCES
 from .html_report import write_page
 from .tournament_result import FORMAT, TournamentResult
 
+_SIGNS = {  # by which each report is known as ours
+    "results.json": FORMAT.name,
+    "ratings.csv": "rating_low",
+    "pairings.csv": "score_low",
+    "report.html": "Escoba tournament",
+}
 _RATINGS = "rank agent rating rating_low rating_high score margin faults seconds_per_move"
 _PAIRINGS = "agent opponent score score_low score_high margin margin_low margin_high"
+
+
+def check_folder(folder: Path, record: Path | None) -> None:
+    """Refuse a folder in which the reports would replace files that aren't a tournament's."""
+    files = {folder / name: sign for name, sign in _SIGNS.items()}
+    if record and record.resolve() in [file.resolve() for file in files]:
+        raise ValueError(f"{record} can't hold both the record and a report")
+    for file, sign in files.items():
+        if file.exists() and not any(sign in line for line in read_lines(file, 1 << 26, "replace")):
+            raise FileExistsError(f"{file} isn't a tournament's: move it, or choose another folder")
 
 
 def write_reports(result: TournamentResult, folder: Path) -> None:

@@ -58,10 +58,8 @@ class TournamentResult:
     games: int
 
     def to_json(self) -> str:
-        matches = [
-            {name: value for name, value in vars(played).items() if name in ("agents", "games")}
-            for played in self.matches
-        ]
+        shown = ("agents", "games", "reused_deals")
+        matches = [{name: getattr(played, name) for name in shown} for played in self.matches]
         return FORMAT.to_json(vars(self) | {"matches": matches})
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Telling whether a bot has changed since a result was kept, without running it."""
+"""Telling whether a bot's files have changed since a result was kept. `recheck` finds more."""
 
 import ast
 import copy
@@ -11,7 +11,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import PathFinder
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from ..._network.weights_file import shipped_path
 
 _PACKAGE = Path(__file__).parents[2]
 _USE_SHIPPED = {BUILT_IN["ppo"], BUILT_IN["champion"]}
+_LAST_CHANGE_OF_PLAY = "1.0.0"  # the release in which a built-in agent last changed a move
 _RUN_WEIGHTS = "weights.safetensors"
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".ckpt", ".npy", ".npz", ".onnx", ".pkl", ".zip", ".h5")
 
@@ -48,7 +48,7 @@ def fingerprint(entrant: Entrant, rules: Rules, usable: bool = True) -> str:
 def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
     source = entrant.source
     if entrant.built_in:
-        yield version("escoba-env")
+        yield _LAST_CHANGE_OF_PLAY
         if not isinstance(source, str) or source in _USE_SHIPPED:
             yield from _shipped_files(rules)
     if isinstance(source, str):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env._internal import stored_rules
-from escoba_env._support.files import write_atomically
+from escoba_env._support.files import move_aside, naming, write_atomically
 from escoba_env._support.formats import Format
 
 from ..block import Block, Incident
@@ -45,47 +45,60 @@ def _read_heading(path: Path) -> dict[str, Any] | None:
 
 
 class ProgressFile:
-    """Read `blocks` as far as they are wanted, and `add` goes on from the last that was kept."""
+    """Read `blocks` as far as they are wanted, and `add` goes on from the last that was kept.
 
-    def __init__(self, path: Path, fixture: Fixture, fingerprints: Sequence[str]) -> None:
-        self._path, self._forfeits = path.absolute(), fixture.forfeits
-        heading = FORMAT.heading | {
+    Nothing is written before the first `add`. With `fresh`, what the file holds counts for nothing.
+    """
+
+    def __init__(
+        self, path: Path, fixture: Fixture, fingerprints: Sequence[str], fresh: bool = False
+    ) -> None:
+        self.name, self.path, self._forfeits = path, path.absolute(), fixture.forfeits
+        self._heading = FORMAT.heading | {
             "agents": [entrant.name for entrant in fixture.entrants],
             "rules": stored_rules(fixture.rules),
             "seed": fixture.seed,
             "move_time": fixture.move_time if fixture.timed else None,
             "fingerprints": list(fingerprints),
         }
-        if (kept := _read_heading(path)) is None:
-            write_atomically(path, json.dumps(heading) + "\n")
-        elif difference := _difference(kept, heading):
-            raise ValueError(
-                f"can't resume from {path}: {difference}; name a new file to start anew"
-            )
-        with path.open("rb") as file:
-            self._end = len(file.readline(_MAX_LINE))  # of what is kept
+        self._end = 0  # of what is kept
         self.frozen = False  # set when the file holds more deals than the match, to keep them
+        if (kept := _read_heading(path)) and not fresh:
+            if difference := _difference(kept, self._heading):
+                raise self.refusal(difference)
+            with path.open("rb") as file:
+                self._end = len(file.readline(_MAX_LINE))
+        self._first_block = self._end
+
+    def refusal(self, reason: str) -> ValueError:
+        return ValueError(f"can't resume from {self.name}: {reason}; use --fresh to start anew")
 
     def blocks(self) -> Iterator[Block]:
         """Yield the finished blocks. Each is kept once the next is asked for.
 
         A line that was cut off or damaged ends them, so its deals are played again.
         """
-        start = 0
-        with self._path.open("rb") as file:
+        start, self._end = 0, self._first_block
+        if not self._end:
+            return
+        with self.path.open("rb") as file:
             file.seek(self._end)
             while (block := _read_block(file.readline(_MAX_LINE))) and block.start == start:
                 if block.incidents and not self._forfeits:
-                    raise ValueError(
-                        f"can't resume from {self._path}: it holds forfeited games, "
-                        "so it needs --on-error forfeit"
-                    )
+                    raise self.refusal("it holds forfeited games, so it needs --on-error forfeit")
                 yield block
                 start, self._end = block.stop, file.tell()
+
+    def forget(self) -> None:
+        self._end = self._first_block = 0
 
     def add(self, block: Block) -> None:
         if self.frozen:
             return
+        if not self._end:
+            move_aside(self.path, "the deals")
+            write_atomically(self.path, heading := json.dumps(self._heading) + "\n")
+            self._end = len(heading)
         fields = {
             "start": block.start,
             "rounds": block.rounds.tolist(),
@@ -95,7 +108,7 @@ class ProgressFile:
             "incidents": [vars(incident) for incident in block.incidents],
         }
         line = json.dumps({"check": _checksum(fields)} | fields, separators=(",", ":"))
-        with self._path.open("r+b") as file:
+        with naming(self.name), self.path.open("r+b") as file:
             file.seek(self._end)
             file.truncate()
             file.write(line.encode() + b"\n")

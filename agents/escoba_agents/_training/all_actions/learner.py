@@ -38,25 +38,27 @@ class Learner:
         self.seconds, self._warm = 0.0, False  # a process's first update compiles: it isn't timed
         self.collector = Collector(settings)
         batch = self.collector.batch
-        batch.start(batch.all, self._rng().integers(1 << 63, size=len(batch)))
+        batch.start(batch.all, self._rng(0).integers(1 << 63, size=len(batch)))
         self.opponents = Opponents(settings, batch)
         self.opponents.remember(self.model.weights())
+        self.games = self.collector.games_in_progress()  # as they stood after the last update
 
-    def _rng(self) -> np.random.Generator:
-        return np.random.default_rng([self.updates, self.ranks.rank, self.settings.seed])
+    def _rng(self, update: int) -> np.random.Generator:
+        return np.random.default_rng([update, self.ranks.rank, self.settings.seed])
 
-    def update(self) -> dict[str, float]:
+    def play(self) -> tuple[Experience, np.random.Generator, float]:
+        rng, started = self._rng(self.updates + 1), time.perf_counter()
+        net = pack(self.model.weights().tensors)
+        return self.collector.play_round(net, self.opponents, rng), rng, started
+
+    def update(self, played_out: tuple[Experience, np.random.Generator, float]) -> dict[str, float]:
         """Improve the network once, and return what there is to log."""
-        settings, started = self.settings, time.perf_counter()
-        self.updates += 1
-        rng, left = self._rng(), 1 - self.steps / settings.steps
+        (experience, rng, started), played = played_out, time.perf_counter()
+        self.updates, self.games = self.updates + 1, self.collector.games_in_progress()
+        settings, left = self.settings, 1 - self.steps / self.settings.steps
         entropy_bonus = settings.final_entropy + left * (settings.entropy - settings.final_entropy)
         rate = settings.learning_rate * left * min(self.updates / _WARM_UP, 1)
         self.optimiser.param_groups[0]["lr"] = rate
-
-        net = pack(self.model.weights().tensors)
-        experience = self.collector.play_round(net, self.opponents, rng)
-        played = time.perf_counter()
 
         logs = []
         for _ in range(settings.epochs):

@@ -1,8 +1,10 @@
 """The course of a game in the terminal."""
 
+import os
 import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
+from select import select
 
 from rich.console import Console
 
@@ -83,6 +85,9 @@ class Dialogue:
         """Return a line in lower case. Quitting counts as the end of the input."""
         try:
             print(prompt, end="", flush=True)  # input's own prompt may go to stderr
+            # A signal that came just before `input` began to wait wouldn't end the wait.
+            while self._watched and os.name == "posix" and not select([sys.stdin], [], [], 0.2)[0]:
+                pass
             answer = (input() if sys.stdin else "quit").lstrip("\ufeff").strip().lower()
         except (EOFError, KeyboardInterrupt):
             self._screen.say()

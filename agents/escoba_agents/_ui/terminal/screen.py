@@ -11,8 +11,8 @@ from rich.text import Text
 
 from escoba_env import Move, card_name
 from escoba_env._internal import Cards, value_of
+from escoba_env._support.console import printable
 
-from ..._core.wording import printable
 from ..coaching import Hint
 from ..scenes import Play, Scene, Side
 from ..score_sheet import Cell, Sheet

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import reprlib
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -17,6 +16,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from escoba_env import Move, Rules
+from escoba_env._support.console import notify
 
 from ..._core.agent import AgentError
 from ..._core.entrants import Entrant, enter
@@ -157,6 +157,6 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
     if isinstance(error, OpponentError):
-        print(f"escoba: {error}", file=sys.stderr)
+        notify(str(error))
         return _json({"error": f"{error.summary}; the server's terminal says more"}, 502)
     return _json({"error": str(error)}, 400)

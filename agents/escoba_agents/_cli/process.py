@@ -1,0 +1,74 @@
+"""The process around a command: its standard streams, its signals and what it leaves running."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+import psutil
+
+from .._core.reaper import Reaper, kill_family
+from .._core.stopping import on_stop_signals
+
+_STARTS_BOTS = ("match", "tournament", "train", "exploit", "play")  # `serve` starts a browser too
+_HAS_NOTHING_TO_SAVE = ("match", "tournament", "advise", "replay")
+
+
+class Terminated(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.signal = number
+
+
+def prepare_streams() -> None:
+    # A file that we opened would take a closed stream's number, and get what bots print.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
+    sys.stderr = sys.stderr or open(2, "w", closefd=False)  # noqa: SIM115
+    if sys.stdout is None:
+        raise OSError("standard output is closed: to drop it, send it to /dev/null instead")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a console that isn't UTF-8 must not crash us
+            stream.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def supervised(command: str) -> Iterator[None]:
+    """Make every stop signal an interrupt, and leave none of the command's programs running."""
+    with ExitStack() as stack:
+        stack.enter_context(on_stop_signals(_interrupt))
+        if command in _STARTS_BOTS + _HAS_NOTHING_TO_SAVE:
+            reaper = stack.enter_context(closing(Reaper()))
+            os.environ[reaper.mark] = "1"
+            stack.callback(os.environ.pop, reaper.mark)
+            stack.callback(_kill_children, psutil.Process().children())
+            is_main = threading.current_thread() is threading.main_thread()
+            if command in _HAS_NOTHING_TO_SAVE and is_main and os.name == "posix":
+                os.set_blocking(reaper.pipe, False)
+                stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(reaper.pipe))
+        yield
+
+
+def _interrupt(number: int, _frame: Any) -> None:
+    raise Terminated(number)
+
+
+def _kill_children(spared: list[psutil.Process]) -> None:
+    for child in psutil.Process().children():
+        if child not in spared:
+            kill_family(child.pid)
+
+
+def _reset_signals() -> None:
+    """Keep the signals that a bot sends to its own forked workers from counting as the run's."""
+    if signal.getsignal(signal.SIGTERM) is _interrupt:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_signals)
