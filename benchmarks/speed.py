@@ -35,6 +35,7 @@ LABELS = {
     "batch": f"Escoba `BatchEnv`, {GAMES:,} games",
     "batch x10": f"Escoba `BatchEnv`, {10 * GAMES:,} games",
     "copied": f"Escoba `BatchEnv`, {GAMES:,} games, `copy=True`",
+    "moves": f"Escoba `BatchEnv`, {GAMES:,} games, whole moves",
     "four": f"Escoba `BatchEnv`, {GAMES:,} games, four players",
     "one thread": f"Escoba `BatchEnv`, {SHARED_GAMES:,} games",
     "threads": f"Escoba `BatchEnv`, {SHARED_GAMES:,} games, two threads",
@@ -47,7 +48,7 @@ LABELS = {
     "uno": "RLCard `uno`",
     "zoo": "PettingZoo `leduc_holdem_v4`",
 }
-PLOTTED = ("floor", "batch", "aec", "kuhn", "leduc", "gin", "uno", "zoo")
+PLOTTED = ("floor", "batch", "moves", "aec", "kuhn", "leduc", "gin", "uno", "zoo")
 
 
 class Worker(subprocess.Popen):
@@ -89,6 +90,7 @@ def measure_rates(peers_python, repeats, seconds, clock):
             "batch": (ours, ("escoba_batch", GAMES)),
             "batch x10": (ours, ("escoba_batch", 10 * GAMES)),
             "copied": (ours, ("escoba_batch", GAMES, 1, 2, True)),
+            "moves": (ours, ("escoba_batch", GAMES, 1, 2, False, "moves")),
             "four": (ours, ("escoba_batch", GAMES, 1, 4)),
             "one thread": (ours, ("escoba_batch", SHARED_GAMES)),
             "threads": (both, ("escoba_batch", SHARED_GAMES, 2)),
@@ -160,7 +162,8 @@ def ratios(rates, warm, cold):
     beyond_floor = over(growth, ratio("floor", "floor x10"))
     return [
         row("`BatchEnv` against Pgx `leduc_holdem`", ratio("batch", "leduc"), times),
-        row("against Pgx `kuhn_poker`", ratio("batch", "kuhn"), fine),
+        row("the same with whole moves", ratio("moves", "leduc"), times),
+        row("`BatchEnv` against Pgx `kuhn_poker`", ratio("batch", "kuhn"), fine),
         row("against OpenSpiel `gin_rummy`", ratio("batch", "gin"), "{:.0f}x"),
         row("against PettingZoo `leduc_holdem_v4`", ratio("batch", "zoo"), "{:,.0f}x"),
         row("time a step, over the floor's", ratio("floor", "batch"), times),

@@ -16,10 +16,10 @@ import time
 CHUNK = 200  # steps between looks at the clock, for loops of one game
 
 
-def escoba_batch(games, threads=1, players=2, copy=False):
+def escoba_batch(games, threads=1, players=2, copy=False, actions="cards"):
     from escoba_env import BatchEnv, Rules
 
-    batch = BatchEnv(games, Rules(players), seed=0, threads=threads, copy=copy)
+    batch = BatchEnv(games, Rules(players), seed=0, threads=threads, copy=copy, actions=actions)
     batch.reset()
 
     def run():

@@ -7,12 +7,13 @@ from . import escoba_v0
 from ._envs.batch import BatchEnv, Step
 from ._game.cards import card_name, parse_cards
 from ._game.game import Game, Round, View
-from ._game.layout import observation_slices, state_slices
+from ._game.layout import MOVE_FACTS, observation_slices, state_slices
 from ._game.move import Move, captures
 from ._game.rules import Rules
 from ._game.score import Score, score_round
 
 __all__ = [
+    "MOVE_FACTS",
     "BatchEnv",
     "Game",
     "Move",
@@ -31,11 +32,13 @@ __all__ = [
 ]
 
 # Entry points import nothing until an environment is made. Users' saved specs hold their paths.
-gymnasium.register(
-    "Escoba-v0",
-    entry_point="escoba_agents._gym.single:EscobaGymEnv",
-    vector_entry_point="escoba_agents._gym.vector:EscobaVectorEnv",
-)
+_ENTRY_POINTS = {
+    "entry_point": "escoba_agents._gym.single:EscobaGymEnv",
+    "vector_entry_point": "escoba_agents._gym.vector:EscobaVectorEnv",
+}
+_EASY = {"actions": "moves", "flat": True, "rounds": 1, "reward": "points"}
+gymnasium.register("Escoba-v0", **_ENTRY_POINTS)  # type: ignore[arg-type]
+gymnasium.register("EscobaMoves-v0", **_ENTRY_POINTS, kwargs=_EASY)  # type: ignore[arg-type]
 if hasattr(pettingzoo, "register"):  # 1.26 has no registry
     pettingzoo.register("aec", "escoba_v0", "escoba_env.escoba_v0:env")
     pettingzoo.register("parallel", "escoba_v0", "escoba_env.escoba_v0:parallel_env")

@@ -10,7 +10,8 @@ from ._envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from ._envs.rows import GameRows, draws
 from ._envs.threads import MAX_THREADS
 from ._game.cards import Cards, card_names, check_apart, check_cards, from_bits, to_bits, value_of
-from ._game.game import action_refusal, observe
+from ._game.forms import CARD_FORM, MOVE_FORM, Form, check_form
+from ._game.game import observe
 from ._game.layout import observation_size, observation_space
 from ._game.move import decode, encode, legal_codes, refusal
 from ._game.rules import (
@@ -20,6 +21,7 @@ from ._game.rules import (
     one_round_by_default,
     players_name,
     stored_rules,
+    take_games,
     with_players,
 )
 from ._game.score import MAX_ESCOBAS, check_card_sets, check_counts, show_prime

@@ -1,4 +1,4 @@
-"""Tianshou's PPO with masked logits, learning against `greedy` on the Gymnasium env.
+"""Tianshou's PPO with masked logits, learning whole moves against `expert` on the Gymnasium env.
 
 Run: pip install ".[tianshou]" && python examples/tianshou_ppo.py
 """
@@ -18,24 +18,28 @@ from tianshou.trainer import OnPolicyTrainerParams
 from torch import nn
 
 from escoba_agents import match
-from escoba_env import Rules  # importing escoba_env also registers Escoba-v0
+from escoba_env import MOVE_FACTS, Rules, observation_slices  # this also registers the ids
 
+MOVES = observation_slices(actions="moves")["moves"]
 GAMES, STEPS_AN_UPDATE = 64, 2048
 
 
-def mlp(inputs: int, outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 64), nn.ReLU(), nn.Linear(64, outputs)
-    )
+def mlp(inputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, 1))
 
 
 class TianshouActor(nn.Module):
-    def __init__(self, size: int) -> None:
+    """Scores every slot with the same weights, from its facts alone."""
+
+    actions = "moves"  # so that the arena gives `act_batch` this form
+
+    def __init__(self) -> None:
         super().__init__()
-        self.net = mlp(size, 40)
+        self.net = mlp(len(MOVE_FACTS))
 
     def forward(self, obs, state=None, info=None):
-        logits = self.net(torch.as_tensor(obs["observation"]))
+        facts = torch.as_tensor(obs["observation"])[:, MOVES].unflatten(1, (-1, len(MOVE_FACTS)))
+        logits = self.net(facts).squeeze(-1)
         return logits.masked_fill(torch.as_tensor(obs["action_mask"]) == 0, -1e9), state
 
     @torch.no_grad()
@@ -48,14 +52,14 @@ class TianshouActor(nn.Module):
 class Critic(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.net = mlp(size, 1)
+        self.net = mlp(size)
 
     def forward(self, obs):
         return self.net(torch.as_tensor(obs["observation"]))
 
 
 def make_env() -> gym.Env:
-    return gym.make("Escoba-v0", opponent="greedy", rounds=1, reward="points")
+    return gym.make("EscobaMoves-v0", opponent="expert", flat=False)
 
 
 def main() -> None:
@@ -70,7 +74,7 @@ def main() -> None:
 
     envs = DummyVectorEnv([make_env] * GAMES)
     size = envs.observation_space[0]["observation"].shape[0]
-    actor = TianshouActor(size)
+    actor = TianshouActor()
     schedule = LRSchedulerFactoryLinear(1, args.steps, STEPS_AN_UPDATE)
     ppo = PPO(
         policy=DiscreteActorPolicy(actor=actor, action_space=envs.action_space[0]),
@@ -96,7 +100,7 @@ def main() -> None:
     )
     seconds, steps = time.process_time() - start, collector.collect_step
     print(f"{steps:,} steps in {seconds:.0f} s of CPU time: {steps / seconds:,.0f} a second")
-    for bot in ("random", "greedy"):
+    for bot in ("expert", "greedy"):
         print(match([actor, bot], Rules(rounds=1), deals=args.deals, seed=args.seed, workers=1))
 
 

@@ -1,4 +1,4 @@
-"""TorchRL's PPO with a masked distribution, learning against `greedy` on the native vector env.
+"""TorchRL's PPO with masks, learning whole moves against `expert` on the native vector env.
 
 Run: pip install ".[torchrl]" && python examples/torchrl_ppo.py
 """
@@ -18,19 +18,25 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from escoba_agents import match
-from escoba_env import Rules  # importing escoba_env also registers Escoba-v0
+from escoba_env import MOVE_FACTS, Rules, observation_slices  # this also registers the ids
 
+MOVES = observation_slices(actions="moves")["moves"]
 GAMES, STEPS_AN_UPDATE, MINIBATCH, LEARNING_RATE = 256, 8192, 1024, 3e-3
 LOSS_KEYS = ("observation", "action_mask", "action", "action_log_prob", "advantage", "value_target")
 
 
 class TorchRLActor(nn.Module):
-    def __init__(self, size: int) -> None:
+    """Scores every slot with the same weights, from its facts alone."""
+
+    actions = "moves"  # so that the arena gives `act_batch` this form
+
+    def __init__(self) -> None:
         super().__init__()
-        self.net = MLP(size, 40, num_cells=[128, 64], activation_class=nn.ReLU)
+        self.net = MLP(len(MOVE_FACTS), 1, num_cells=[64], activation_class=nn.ReLU)
 
     def forward(self, observation, action_mask):
-        return self.net(observation), action_mask.bool()
+        facts = observation[..., MOVES].unflatten(-1, (-1, len(MOVE_FACTS)))
+        return self.net(facts).squeeze(-1), action_mask.bool()
 
     @torch.no_grad()
     def act_batch(self, observation, action_mask, slot, first) -> np.ndarray:
@@ -41,7 +47,7 @@ class TorchRLActor(nn.Module):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_200_000, help="actions to train on")
+    parser.add_argument("--steps", type=int, default=1_800_000, help="actions to train on")
     parser.add_argument("--deals", type=int, default=5000, help="of each closing match")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -49,11 +55,13 @@ def main() -> None:
     torch.set_num_threads(1)
 
     # TorchRL resets finished games by itself.
-    games = gym.make_vec("Escoba-v0", GAMES, autoreset_mode="Disabled", rounds=1, reward="points")
+    games = gym.make_vec(
+        "EscobaMoves-v0", GAMES, autoreset_mode="Disabled", opponent="expert", flat=False
+    )
     env = GymWrapper(games, categorical_action_encoding=True)
     env.set_seed(args.seed)
     size = games.single_observation_space["observation"].shape[0]
-    actor = TorchRLActor(size)
+    actor = TorchRLActor()
     policy = ProbabilisticActor(
         TensorDictModule(actor, ["observation", "action_mask"], ["logits", "mask"]),
         in_keys=["logits", "mask"],
@@ -62,7 +70,7 @@ def main() -> None:
     )
     critic = ValueOperator(MLP(size, 1, num_cells=[128, 64], activation_class=nn.ReLU))
     advantage = GAE(gamma=1.0, lmbda=0.7, value_network=critic)
-    objective = ClipPPOLoss(policy, critic, entropy_coeff=0.02, normalize_advantage=True)
+    objective = ClipPPOLoss(policy, critic, entropy_coeff=0.01, normalize_advantage=True)
     optimizer = torch.optim.Adam(objective.parameters(), LEARNING_RATE)
 
     updates, start = max(args.steps // STEPS_AN_UPDATE, 1), time.process_time()
@@ -87,7 +95,7 @@ def main() -> None:
     collector.shutdown()
     seconds = time.process_time() - start
     print(f"{steps:,} steps in {seconds:.0f} s of CPU time: {steps / seconds:,.0f} a second")
-    for bot in ("random", "greedy"):
+    for bot in ("expert", "greedy"):
         print(match([actor, bot], Rules(rounds=1), deals=args.deals, seed=args.seed, workers=1))
 
 

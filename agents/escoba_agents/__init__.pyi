@@ -15,6 +15,7 @@ from ._arena.tournament import tournament as tournament
 from ._core.agent import Agent as Agent
 from ._core.agent import AgentError as AgentError
 from ._core.entrants import load_agent as load_agent
+from ._core.teachers import action_probabilities as action_probabilities
 from ._training.exploit import exploit as exploit
 from ._training.results import Measurement as Measurement
 from ._training.results import TrainingResult as TrainingResult

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Move, Rules, View
-from escoba_env._engine.actions import try_action
+from escoba_env._engine.forms import try_action
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._internal import copy_games, decode
 from escoba_env._support.checks import check_int
@@ -55,5 +55,5 @@ class ISMCTSAgent:
         state, move = copy_games(view._row)[0], NO_MOVE
         while move == NO_MOVE:
             actions.append(int(bot.step(possible_world())))
-            move = try_action(state, actions[-1])
+            move = try_action(state, actions[-1], None)
         return decode(move)

@@ -10,12 +10,12 @@ import numpy as np
 from gymnasium import spaces
 
 from escoba_env import Rules
-from escoba_env._internal import RENDER_FPS, draws, observation_size
+from escoba_env._internal import MOVE_FORM, RENDER_FPS, draws, observation_size
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_seed
 from escoba_env._support.extras import importing
 
-from ._core.policies import TrainedPolicy
+from ._core.policies import TrainedPolicy, form_of
 from ._gym.learner_games import LearnerGames, Observation, one_of, split_info
 
 with importing("sb3-contrib", extra="sb3"):
@@ -41,7 +41,7 @@ class EscobaVecEnv(VecEnv):
         self._games.opponents.replace(opponent)
 
     def action_masks(self) -> Array:
-        """Return bool [num_envs, 40]: the legal actions."""
+        """Return bool [num_envs, actions]: the legal actions."""
         return self._games.action_masks()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -122,12 +122,13 @@ class EscobaVecEnv(VecEnv):
 
 
 class MaskablePPOAgent(TrainedPolicy):
-    """The model that `MaskablePPO.save` wrote to `path`, taking its most likely legal action.
+    """The model that `MaskablePPO.save` wrote to `path`, for either form of actions.
 
+    It takes its most likely legal action or, unless `deterministic`, samples one.
     Stable-Baselines3's files hold pickles, so loading one can run code. Load only files you trust.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], deterministic: bool = True) -> None:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"path must name a file, not {path!r}")
         file = Path(path).expanduser()
@@ -142,19 +143,31 @@ class MaskablePPOAgent(TrainedPolicy):
         except Exception as error:
             raise ValueError(f"{path} isn't a model saved by MaskablePPO: {error}") from error
         self._policy, space = model.policy, model.observation_space
+        self.actions = "moves" if model.action_space == spaces.Discrete(MOVE_FORM.size) else "cards"
+        self._deterministic = bool(deterministic)
         self._path, self._flat = path, not isinstance(space, spaces.Dict)
         self._shape = (space["observation"] if isinstance(space, spaces.Dict) else space).shape
 
     def act_batch(self, observation: Array, action_mask: Array, slot: Array, first: Array) -> Array:
+        seen = self._input(observation, action_mask)
+        how = {"deterministic": self._deterministic, "action_masks": action_mask}
+        return self._policy.predict(seen, **how)[0]  # type: ignore[arg-type]
+
+    def probabilities_batch(self, observation: Array, action_mask: Array) -> Array:
+        """Return [N, actions]: the chance of each action, as `act_batch` plays."""
+        seen = self._policy.obs_to_tensor(self._input(observation, action_mask))[0]
+        distribution: Any = self._policy.get_distribution(seen, action_mask).distribution
+        found = distribution.probs.detach().numpy()
+        return np.eye(found.shape[1])[found.argmax(axis=1)] if self._deterministic else found
+
+    def _input(self, observation: Array, action_mask: Array) -> Observation:
         self._check_shape(observation.shape[1:])
-        whole = {"observation": observation, "action_mask": action_mask}
-        actions, _ = self._policy.predict(
-            observation if self._flat else whole, deterministic=True, action_masks=action_mask
+        return (
+            observation if self._flat else {"observation": observation, "action_mask": action_mask}
         )
-        return actions
 
     def _check_rules(self, rules: Rules) -> None:
-        self._check_shape((observation_size(rules),))
+        self._check_shape((observation_size(rules, form_of(self)),))
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         if shape != self._shape:

@@ -2,11 +2,9 @@
 
 from .captures import need_of, usable
 from .cards import NO_CARD, total, up_to
-from .compiler import always_inline, inline, kernel
+from .compiler import always_inline, inline
 from .moves import NO_MOVE, make_move
 from .state import State
-
-ILLEGAL = -2
 
 
 @inline
@@ -28,9 +26,3 @@ def spell(game: State, action: int) -> int:
         return make_move(card, picks | offered)
     game.pending, game.picks, game.offered = card, picks, offered
     return NO_MOVE
-
-
-@kernel
-def try_action(game: State, action: int) -> int:
-    """Do as `spell` for any card; return ILLEGAL, with nothing changed, if it isn't on offer."""
-    return spell(game, action) if legal_actions(game) >> action & 1 else ILLEGAL

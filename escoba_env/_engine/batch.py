@@ -6,14 +6,14 @@
 import numpy as np
 
 from .._support.arrays import Array
-from .actions import legal_actions, spell
 from .captures import is_legal
-from .cards import CARDS, nth
+from .cards import nth
 from .compiler import inline, kernel
+from .forms import act_in, legal_in, observe_in
 from .hidden import conceal
 from .intrinsics import count, prefetch, wide
 from .moves import NO_MOVE
-from .observation import write_observation, write_state
+from .observation import write_state
 from .play import deal_on, play_move, start_game, start_next_round
 from .rng import below, draw
 from .scoring import win_share, write_rewards
@@ -24,7 +24,7 @@ _CACHE_LINE = 64
 
 @kernel
 def sample_actions(legal: Array, seed: int, call: int, out: Array) -> None:
-    """Draw one card from each set in `legal`."""
+    """Draw one action from each set in `legal`."""
     stream = draw(seed, call)
     for i in range(len(legal)):  # a loop of its own, so that it runs in vectors
         out[i] = below(draw(stream, i), count(legal[i]))
@@ -33,21 +33,21 @@ def sample_actions(legal: Array, seed: int, call: int, out: Array) -> None:
 
 
 @kernel
-def first_refused(legal: Array, actions: Array, any_card: bool) -> int:
-    """Return the first index whose action is no card or, unless `any_card`, illegal; or -1."""
+def first_refused(legal: Array, actions: Array, size: int, lenient: bool) -> int:
+    """Return the first index whose action is out of range or, unless `lenient`, illegal; or -1."""
     refused = 0
     for i in range(len(legal)):  # no early exit, so that the usual case runs in vectors
-        refused |= _is_refused(legal[i], actions[i], any_card)
+        refused |= _is_refused(legal[i], actions[i], size, lenient)
     if refused:
         for i in range(len(legal)):
-            if _is_refused(legal[i], actions[i], any_card):
+            if _is_refused(legal[i], actions[i], size, lenient):
                 return i
     return -1
 
 
 @inline
-def _is_refused(legal: int, action: int, any_card: bool) -> bool:
-    return (action < 0) | (action >= CARDS) | ((legal >> (action & 63) | any_card) & 1 == 0)
+def _is_refused(legal: int, action: int, size: int, lenient: bool) -> bool:
+    return (action < 0) | (action >= size) | ((legal >> (action & 63) | lenient) & 1 == 0)
 
 
 @kernel
@@ -57,6 +57,7 @@ def step_games(
     games: Array,  # [N]
     legal: Array,  # [N] sets of cards, brought up to date here
     actions: Array,  # [N]
+    slots: int | None,  # the form of actions
     reward: int,  # an index into REWARDS
     rewards: Array,  # from here on, the fields of `Step`: numba unpacks a tuple of them slowly
     done: Array,
@@ -90,7 +91,7 @@ def step_games(
                     for other in range(final_observation.shape[1]):
                         _clear(final_observation[i, other])
                 done[i] = round_done[i] = False
-            move = spell(game, actions[i])
+            move = act_in(game, actions[i], slots)
             if move != NO_MOVE and play_move(game, move):
                 round_done[i], done[i] = True, game.over
                 write_rewards(game, reward, rewards[i])
@@ -99,11 +100,10 @@ def step_games(
                         final_scores[i, side] = game.scores[side]
                         winners[i, side] = win_share(game, side) > 0
                     for other in range(final_observation.shape[1]):
-                        write_observation(game, other, final_observation[i, other], action_mask[i])
+                        observe_in(game, other, final_observation[i, other], action_mask[i], slots)
                 deal_on(game)
             seat[i] = game.turn
-            legal[i] = legal_actions(game)
-            write_observation(game, seat[i], observation[i], action_mask[i])
+            legal[i] = observe_in(game, seat[i], observation[i], action_mask[i], slots)
         finish_block(board, share, stop - start)
 
 
@@ -127,9 +127,9 @@ def start_rows(games: Array, rows: Array, seeds: Array, dealers: Array) -> None:
 
 
 @kernel
-def legal_rows(games: Array, rows: Array, out: Array) -> None:
+def legal_rows(games: Array, rows: Array, out: Array, slots: int | None) -> None:
     for i in range(len(rows)):
-        out[i] = legal_actions(games[rows[i]])
+        out[i] = legal_in(games[rows[i]], slots)
 
 
 @kernel
@@ -140,9 +140,9 @@ def check_moves(games: Array, rows: Array, moves: Array, out: Array) -> None:
 
 
 @kernel
-def spell_rows(games: Array, rows: Array, actions: Array, moves: Array) -> None:
+def act_rows(games: Array, rows: Array, actions: Array, moves: Array, slots: int | None) -> None:
     for i in range(len(rows)):
-        moves[i] = spell(games[rows[i]], actions[i])
+        moves[i] = act_in(games[rows[i]], actions[i], slots)
 
 
 @kernel
@@ -162,9 +162,11 @@ def reward_rows(games: Array, rows: Array, reward: int, out: Array) -> None:
 
 
 @kernel
-def observe_rows(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+def observe_rows(
+    games: Array, rows: Array, seats: Array, out: Array, masks: Array, slots: int | None
+) -> None:
     for i in range(len(rows)):
-        write_observation(games[rows[i]], seats[i], out[i], masks[i])
+        observe_in(games[rows[i]], seats[i], out[i], masks[i], slots)
 
 
 @kernel

@@ -47,22 +47,24 @@ def highest(_: Any, cards: Any) -> Any:
 
 
 @intrinsic
-def write_plane(_: Any, out: Any, start: Any, cards: Any) -> Any:
-    """write_plane(out, start, cards): a card set as 40 ones and zeros, in vector stores."""
+def write_plane(_: Any, out: Any, start: Any, cards: Any, level: Any) -> Any:
+    """write_plane(out, start, cards, level): a set as 40 levels and zeros, in vector stores."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        data = context.make_array(out)(context, builder, args[0]).data
+        data, lane = context.make_array(out)(context, builder, args[0]).data, ir.IntType(32)
         for first, width in ((0, 16), (16, 16), (32, 8)):
             lanes = ir.VectorType(context.get_data_type(out.dtype), width)
+            one = builder.insert_element(lanes(None), args[3], lane(0))
+            levels = builder.shuffle_vector(one, one, ir.VectorType(lane, width)(None))
             bits = builder.trunc(builder.lshr(args[2], args[2].type(first)), ir.IntType(width))
             flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
-            plane = builder.select(flags, lanes([1] * width), lanes([0] * width))
+            plane = builder.select(flags, levels, lanes(None))
             place = builder.gep(data, [builder.add(args[1], args[1].type(first))])
             builder.store(plane, builder.bitcast(place, lanes.as_pointer()), align=1)
 
     if out.layout != "C":
         return None
-    return types.void(out, types.int64, types.int64), generate
+    return types.void(out, types.int64, types.int64, out.dtype), generate
 
 
 @intrinsic(prefer_literal=True)

@@ -29,6 +29,12 @@ def observation_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
         "played": (CARDS * (players - 1), 1),
         "last_card": (CARDS * players, 1),
         "last_take": (CARDS * players, 1),
+    } | count_parts(players, sides)
+
+
+def count_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
+    """Return the parts that `write_counts` writes."""
+    return {
         "hand_sizes": (players, 1),
         "dealer": (players, 1),
         "escobas": (sides, CARDS / _ESCOBA_UNIT),
@@ -49,7 +55,7 @@ def state_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
 
 @always_inline
 def _plane(out: Array, at: int, cards: int) -> int:
-    write_plane(out, at, cards)
+    write_plane(out, at, cards, 1)
     return at + CARDS
 
 
@@ -76,7 +82,7 @@ def _write_cards(
 
 
 @always_inline
-def _write_counts(game: State, players: int, sides: int, seat: int, out: Array, at: int) -> int:
+def write_counts(game: State, players: int, sides: int, seat: int, out: Array, at: int) -> int:
     for i in range(players):
         other = wrap(seat + i, players)
         out[at + i] = hand_size(game, other) * (1 / HAND)
@@ -103,7 +109,7 @@ def _write_parts(
     game: State, players: int, sides: int, seat: int, shows_picks: bool, out: Array
 ) -> int:
     at = _write_cards(game, players, sides, seat, shows_picks, out)
-    return _write_counts(game, players, sides, seat, out, at)
+    return write_counts(game, players, sides, seat, out, at)
 
 
 @inline
@@ -118,12 +124,14 @@ def _write_view(game: State, seat: int, shows_picks: bool, out: Array) -> int:
     return _write_parts(game, 4, 4, seat, shows_picks, out)
 
 
-@kernel
-def write_observation(game: State, seat: int, out: Array, mask: Array) -> None:
-    """Write what a seat sees. Only the mover gets a `mask` [40] and sees its picks."""
+@always_inline
+def write_observation(game: State, seat: int, out: Array, mask: Array) -> int:
+    """Write what a seat sees, and return its legal actions. Only the mover sees its picks."""
     to_move = seat == game.turn
     _write_view(game, seat, to_move, out)
-    write_plane(mask, 0, legal_actions(game) if to_move else 0)
+    legal = legal_actions(game) if to_move else 0
+    write_plane(mask, 0, legal, 1)
+    return legal
 
 
 @kernel
@@ -132,7 +140,7 @@ def write_state(game: State, out: Array) -> None:
     at = _write_view(game, 0, True, out)
     for seat in range(1, game.players):
         at = _plane(out, at, game.hands[seat])
-    write_plane(out, at, 0)
+    write_plane(out, at, 0, 1)
     for place in range(game.dealt, CARDS):
         out[at + game.deck[place]] = 1 - (place - game.dealt) / CARDS
     for seat in range(game.players):

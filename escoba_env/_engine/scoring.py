@@ -28,12 +28,23 @@ PRIME_WEIGHTS = np.array(
 )
 _HELD = np.arange(1024)[:, None] >> np.arange(10) & 1
 _BEST_OF_SUIT = (PRIME_WEIGHTS[:, None, :] * _HELD).max(axis=2).astype(np.int32)
+_IS_BETTER = PRIME_WEIGHTS[:, None] > _BEST_OF_SUIT[..., None]  # [prime, holding, value]
+_BETTER = (_IS_BETTER @ (1 << np.arange(10))).astype(np.int16)
 
 
 @inline
 def best_of_suit(pile: int, suit: int, prime: int) -> int:
     """Return the prime weight of a pile's best card in a suit."""
     return _BEST_OF_SUIT[prime, pile >> 10 * suit & COINS]
+
+
+@inline
+def bettering(pile: int, prime: int) -> int:
+    """Return the cards that would better a pile's best of their suit."""
+    cards = 0
+    for suit in range(4):
+        cards |= _BETTER[np.uint64(prime), np.uint64(pile >> 10 * suit & COINS)] << 10 * suit
+    return cards
 
 
 @inline

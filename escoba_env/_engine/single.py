@@ -5,32 +5,31 @@ than the work.
 """
 
 from .._support.arrays import Array
-from .actions import ILLEGAL, try_action
 from .compiler import kernel
+from .forms import ILLEGAL, observe_in, try_action
 from .hidden import conceal
 from .intrinsics import wide
 from .moves import NO_MOVE
-from .observation import write_observation
 from .play import play_move, try_move
 
-PICKING, ROUND_OVER = ILLEGAL - 1, ILLEGAL - 2
+UNFINISHED, ROUND_OVER = ILLEGAL - 1, ILLEGAL - 2
 
 
 @kernel
-def take_action(row: Array, action: int) -> int:
-    """Take any card as an action. Return the next seat, or ILLEGAL, PICKING or ROUND_OVER."""
+def take_action(row: Array, action: int, slots: int | None) -> int:
+    """Take any action in range. Return the next seat, or ILLEGAL, UNFINISHED or ROUND_OVER."""
     game = row[0]
-    move = try_action(game, action)
+    move = try_action(game, action, slots)
     if move == ILLEGAL:
         return ILLEGAL
     if move == NO_MOVE:
-        return PICKING
+        return UNFINISHED
     return ROUND_OVER if play_move(game, move) else game.turn
 
 
 @kernel
-def observe_row(row: Array, seat: int, observation: Array, mask: Array) -> None:
-    write_observation(row[0], seat, observation, mask)
+def observe_row(row: Array, seat: int, observation: Array, mask: Array, slots: int | None) -> None:
+    observe_in(row[0], seat, observation, mask, slots)
 
 
 @kernel

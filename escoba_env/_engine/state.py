@@ -31,6 +31,7 @@ STATE = np.dtype(
         ("round", np.int32),  # rounds finished
         ("target", np.int16),
         ("rounds", np.int16),  # 0 in a game to the target
+        ("page", np.int16),  # of whole moves: how many pages the mover has turned
         ("players", np.int8),
         ("sides", np.int8),
         ("prime", np.int8),  # an index into scoring.PRIMES
@@ -112,11 +113,21 @@ def last_move(game: State, seat: int) -> int:
 @inline
 def clear_pending(game: State) -> None:
     game.pending = NO_CARD
-    game.picks = 0
-    game.offered = 0
+    game.picks = game.offered = game.page = 0
 
 
 @inline
 def between_deals(game: State) -> bool:
     """Tell whether a deal has just been played out, so that nobody knows more than anybody else."""
     return game.plays % (HAND * game.players) == 0
+
+
+@inline
+def hand_size_at(game: State, play: int) -> int:
+    """Return how many cards the maker of a round's play holds: none after the last."""
+    return HAND - play // game.players % HAND if play < PLAYS else 0
+
+
+@inline
+def first_play_of_deal(game: State) -> int:
+    return game.plays - game.plays % (HAND * game.players)

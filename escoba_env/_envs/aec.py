@@ -9,13 +9,13 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from .._action_space import Discrete
-from .._engine.actions import ILLEGAL
-from .._engine.cards import CARDS
+from .._engine.forms import ILLEGAL
 from .._engine.observation import write_state
 from .._engine.play import NEXT_GAME_DRAW
 from .._engine.scoring import REWARDS, write_rewards
-from .._engine.single import PICKING, ROUND_OVER, observe_row, take_action
-from .._game.game import Game, action_refusal, offered_actions
+from .._engine.single import ROUND_OVER, UNFINISHED, observe_row, take_action
+from .._game.forms import check_form
+from .._game.game import Game
 from .._game.layout import observation_size, observation_space, state_size, state_space
 from .._game.rules import Rules
 from .._support.arrays import Array
@@ -25,16 +25,16 @@ from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
 from .rows import draws
 
 NO_GAME = "no game is under way: call reset()"
-_CARD_TYPES = (int, np.int64)  # what callers nearly always send, so it skips the full check
+_USUAL_TYPES = (int, np.int64)  # what callers nearly always send, so it skips the full check
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class EscobaEnv(AECEnv):
     """Escoba, one action at a time. The first five options are those of `Rules`.
 
-    `reward` and `illegal` are as in `BatchEnv`. `max_cycles` truncates a game once each seat has
-    played that many cards. `render_mode` is "ansi", "human" or "rgb_array". The env checks its own
-    calls, because PettingZoo's wrappers cost three quarters of the speed.
+    `reward`, `illegal` and `actions` are as in `BatchEnv`. `max_cycles` truncates a game once each
+    seat has played that many cards. `render_mode` is "ansi", "human" or "rgb_array". The env
+    checks its own calls, because PettingZoo's wrappers cost three quarters of the speed.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -56,20 +56,24 @@ class EscobaEnv(AECEnv):
         illegal: str = "raise",
         max_cycles: int | None = None,
         render_mode: str | None = None,
+        actions: str = "cards",
     ) -> None:
         super().__init__()
+        self._form = form = check_form(actions)
         self.rules = rules = Rules(players, teams, target, rounds, prime)
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
         self.render_mode = check_render_mode(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
-        self.observation_spaces = {name: observation_space(rules) for name in self.possible_agents}
-        self.action_spaces = {name: Discrete(CARDS) for name in self.possible_agents}
+        self.observation_spaces = {
+            name: observation_space(rules, form) for name in self.possible_agents
+        }
+        self.action_spaces = {name: Discrete(form.size) for name in self.possible_agents}
         self.state_space = state_space(rules)
         self.agents: list[str] = []
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
-        self._size = observation_size(rules)
+        self._size = observation_size(rules, form)
         self._game: Game | None = None
         self._next_seed: int | None = None  # drawn at first use, so that copies differ
         self._rng: np.random.Generator | None = None
@@ -124,8 +128,8 @@ class EscobaEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             raise ValueError(f"no agent is called {agent!r}: they are {self.possible_agents}")
-        observation, mask = np.empty(self._size, _FLOAT), np.empty(CARDS, _BYTE)
-        observe_row(self.game._row, self._seats[agent], observation, mask)
+        observation, mask = np.empty(self._size, _FLOAT), np.empty(self._form.size, _BYTE)
+        observe_row(self.game._row, self._seats[agent], observation, mask, self._form.slots)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -152,24 +156,23 @@ class EscobaEnv(AECEnv):
             yield self.agent_selection
 
     def step(self, action: Any) -> None:
-        game = self.game
-        agent = self.agent_selection
+        game, agent, form = self.game, self.agent_selection, self._form
         if self._ended or self.truncations[agent] or self.terminations[agent]:
             self._leave(action)
             return
-        if type(action) not in _CARD_TYPES or not 0 <= action < CARDS:
-            action = check_int("an action", action, 0, CARDS - 1)
-        outcome = take_action(game._row, int(action))
+        if type(action) not in _USUAL_TYPES or not 0 <= action < form.size:
+            action = check_int("an action", action, 0, form.size - 1)
+        outcome = take_action(game._row, int(action), form.slots)
         if self._replaces:
             self.infos = self.infos | {agent: {"illegal": outcome == ILLEGAL}}
             if outcome == ILLEGAL:
-                outcome = take_action(game._row, self._random_action())
+                outcome = take_action(game._row, self._random_action(), form.slots)
         elif outcome == ILLEGAL:
-            raise action_refusal(game._state, int(action))
+            raise form.refusal(game._state, int(action))
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
             self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
-        if outcome != PICKING:
+        if outcome != UNFINISHED:
             seat = self._end_round() if outcome == ROUND_OVER else outcome
             self.agent_selection = self.possible_agents[seat]
             self._plays += 1
@@ -182,7 +185,7 @@ class EscobaEnv(AECEnv):
         """Draw from a stream of this game's own, so that later games aren't changed."""
         self._replaced += 1
         rng = np.random.default_rng([self._game_seed, self._replaced])
-        return int(rng.choice(offered_actions(self.game._state)))
+        return int(rng.choice(self._form.offered(self.game._state)))
 
     def _end_round(self) -> int:
         """Hand out the rewards, deal on if the game does, and return the seat to move."""

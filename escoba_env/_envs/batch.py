@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._engine.batch import sample_actions, step_games
-from .._engine.cards import CARDS
 from .._engine.scoring import REWARDS
 from .._engine.state import STATE
+from .._game.forms import check_form
 from .._game.game import Game
 from .._game.layout import observation_size
 from .._game.rules import Rules, check_rules
@@ -28,7 +28,7 @@ class Step:
     observation: Array
     """float32 [N, n], of the seat now to move."""
     action_mask: Array
-    """int8 [N, 40], of that seat."""
+    """int8 [N, actions], of that seat."""
     seat: Array
     """int64 [N]: that seat."""
     rewards: Array
@@ -54,6 +54,7 @@ class BatchEnv:
     game depends on them or on `num_envs`. With `copy=False` every call returns the same `Step`,
     overwritten, which the caller must only read. `illegal="random"` replaces an illegal action
     instead of raising. `final_observation` also gives each seat's last view of a finished game.
+    `actions` is "cards", where an action names a card, or "moves", where it is a whole move.
     """
 
     def __init__(
@@ -67,7 +68,9 @@ class BatchEnv:
         *,
         illegal: str = "raise",
         final_observation: bool = False,
+        actions: str = "cards",
     ) -> None:
+        self._form = check_form(actions)
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
         self._threads = min(check_int("threads", threads, 1, MAX_THREADS), usable_cores())
@@ -78,7 +81,8 @@ class BatchEnv:
         rules, size = check_rules(rules), check_int("the number of games", num_envs, 1, MAX_GAMES)
         # Two steps are alive at once: after a reset, or while the caller holds the last copy.
         observations = 2 * (1 + rules.players * self._keeps_final)
-        check_memory(size, STATE.itemsize + observations * 4 * observation_size(rules))
+        each = STATE.itemsize + observations * 4 * observation_size(rules, self._form)
+        check_memory(size, each, "games", "use fewer games")
         self._rows = GameRows(size, rules)
         self._actions = np.empty(size, np.int64)
         self._legal: Array | None = None  # each game's legal actions as a bit set
@@ -105,18 +109,18 @@ class BatchEnv:
         rows = self._rows
         rows.start(rows.all, draws(int(draws(self._deal_seed, self._resets, 1)[0]), 0, len(rows)))
         self._resets += 1
-        self._legal = rows.legal_actions(rows.all)
+        self._legal = rows.legal_actions(rows.all, self._form)
         self._step = None
         step = self._buffers()
         step.seat[:] = rows.games["turn"]
-        step.observation[:], step.action_mask[:] = rows.observe(rows.all, step.seat)
+        step.observation[:], step.action_mask[:] = rows.observe(rows.all, step.seat, self._form)
         return step
 
     def step(self, actions: Any) -> Step:
         """Take one action in each game. If any is refused, no game changes."""
         legal, rows = self._legal_actions(), self._rows
         actions = check_ints("actions", actions, len(legal))
-        rows.check_actions(rows.all, legal, actions, self._replaces)
+        rows.check_actions(rows.all, legal, actions, self._form, self._replaces)
         step = self._buffers()
         self._actions[:] = actions
         if self._replaces:
@@ -129,6 +133,7 @@ class BatchEnv:
             rows.games,
             legal,
             self._actions,
+            self._form.slots,
             self._reward,
             step.rewards,
             step.done,
@@ -154,7 +159,7 @@ class BatchEnv:
     def observe(self, seats: Any) -> dict[str, Array]:
         """Return the "observation" and "action_mask" of one seat in each game."""
         self._legal_actions()
-        observation, mask = self._rows.observe(self._rows.all, seats)
+        observation, mask = self._rows.observe(self._rows.all, seats, self._form)
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
@@ -189,10 +194,10 @@ class BatchEnv:
         if self._step is not None:
             return self._step
         self._crew = Crew(self._threads)
-        games, rules, size = self.num_envs, self.rules, observation_size(self.rules)
+        games, rules, size = self.num_envs, self.rules, observation_size(self.rules, self._form)
         step = Step(
             observation=np.empty((games, size), np.float32),
-            action_mask=np.empty((games, CARDS), np.int8),
+            action_mask=np.empty((games, self._form.size), np.int8),
             seat=np.empty(games, np.int64),
             rewards=np.zeros((games, rules.players), np.float32),
             done=np.zeros(games, np.bool_),

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from .._engine import batch as kernels
-from .._engine.cards import CARDS
 from .._engine.play import deal_round
 from .._engine.rng import fill_draws
 from .._engine.state import NOBODY, STATE
 from .._game.cards import Cards
-from .._game.game import Game, View, action_refusal
+from .._game.forms import CARD_FORM, Form
+from .._game.game import Game, View
 from .._game.layout import observation_size, state_size
 from .._game.rules import Rules, blank_games, copy_games
 from .._support.arrays import Array
@@ -39,6 +39,13 @@ class GameRows:
         self.games["over"] = True
         self.all = np.arange(len(self.games), dtype=np.int64)
         self._decks: dict[int, tuple[Cards, ...]] = {}  # by row, for the games that were given any
+
+    @classmethod
+    def holding(cls, games: Array, rules: Rules) -> "GameRows":
+        """Wrap games that the engine made, without copying them."""
+        batch = cls(1, rules)
+        batch.games, batch.all = games, np.arange(len(games), dtype=np.int64)
+        return batch
 
     def __len__(self) -> int:
         return len(self.games)
@@ -83,25 +90,27 @@ class GameRows:
                 deal_round(game)
         return round_done
 
-    def legal_actions(self, rows: Array) -> Array:
+    def legal_actions(self, rows: Array, form: Form = CARD_FORM) -> Array:
         """Return each row's legal actions as a bit set."""
         legal = np.empty(len(rows), np.int64)
-        kernels.legal_rows(self.games, self._rows(rows), legal)
+        kernels.legal_rows(self.games, self._rows(rows), legal, form.slots)
         return legal
 
-    def check_actions(self, rows: Array, legal: Array, actions: Array, any_card: bool) -> None:
-        """Raise for the first action that is no card or, unless `any_card`, isn't legal."""
-        index = kernels.first_refused(legal, actions, any_card)
+    def check_actions(
+        self, rows: Array, legal: Array, actions: Array, form: Form, lenient: bool
+    ) -> None:
+        """Raise for the first action that is out of range or, unless `lenient`, isn't legal."""
+        index = kernels.first_refused(legal, actions, form.size, lenient)
         if index >= 0:
-            reason = action_refusal(self.games[rows[index]], int(actions[index]))
+            reason = form.refusal(self.games[rows[index]], int(actions[index]))
             raise ValueError(f"game {rows[index]}: {reason}")
 
-    def spell(self, rows: Array, actions: Array) -> Array:
+    def act(self, rows: Array, actions: Array, form: Form = CARD_FORM) -> Array:
         """Take an action in each row. Return the moves that this settles, unplayed, or NO_MOVE."""
         actions = check_ints("actions", actions, len(rows))
-        self.check_actions(rows, self.legal_actions(rows), actions, any_card=False)
+        self.check_actions(rows, self.legal_actions(rows, form), actions, form, lenient=False)
         moves = np.empty(len(rows), np.int64)
-        kernels.spell_rows(self.games, rows, actions, moves)
+        kernels.act_rows(self.games, rows, actions, moves, form.slots)
         return moves
 
     def rewards(self, rows: Array, reward: int) -> Array:
@@ -110,12 +119,12 @@ class GameRows:
         kernels.reward_rows(self.games, self._rows(rows), reward, out)
         return out
 
-    def observe(self, rows: Array, seats: Any) -> tuple[Array, Array]:
+    def observe(self, rows: Array, seats: Any, form: Form = CARD_FORM) -> tuple[Array, Array]:
         """Return the observations and masks of one seat in each row."""
         seats = self._seats("seats", seats, len(rows))
-        out = np.empty((len(rows), observation_size(self.rules)), np.float32)
-        masks = np.empty((len(rows), CARDS), np.int8)
-        kernels.observe_rows(self.games, self._rows(rows), seats, out, masks)
+        out = np.empty((len(rows), observation_size(self.rules, form)), np.float32)
+        masks = np.empty((len(rows), form.size), np.int8)
+        kernels.observe_rows(self.games, self._rows(rows), seats, out, masks, form.slots)
         return out, masks
 
     def state(self) -> Array:

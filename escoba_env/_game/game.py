@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.actions import ILLEGAL, try_action
-from .._engine.cards import ALL, CARDS, NO_CARD
+from .._engine.cards import ALL, CARDS
+from .._engine.forms import ILLEGAL, action_towards, observe_in, try_action
 from .._engine.hidden import redeal
 from .._engine.moves import NO_MOVE
-from .._engine.observation import write_observation
 from .._engine.play import deal_round, start_game, start_next_round
 from .._engine.scoring import top_sides
 from .._engine.single import conceal_into, try_move_in
@@ -19,6 +18,7 @@ from .._engine.state import HAND, NOBODY, PLAYS, State
 from .._support.arrays import Array
 from .._support.checks import check_int, check_seed, is_collection, seed_from
 from .cards import Cards, card_name, card_names, check_cards, from_bits
+from .forms import Form, check_form
 from .layout import observation_size
 from .move import Move, decode, encode, refusal
 from .position import set_cards, set_points, set_seats
@@ -224,27 +224,35 @@ class View(PublicFacts):
         """List this seat's moves: none unless it is to move."""
         return self._legal_moves()
 
-    def actions(self, move: Move) -> tuple[int, ...]:
-        """Return the environment's actions that make a legal move."""
+    def actions(self, move: Move, actions: str = "cards") -> tuple[int, ...]:
+        """Return the actions that make a legal move, in the form "cards" or "moves"."""
+        slots, code = check_form(actions).slots, encode(move)
         self._check_to_move()
-        if not try_move_in(copy_games(self._row), encode(move)):
+        if not try_move_in(copy_games(self._row), code):
             raise refusal(move, self.hand, self.table)
-        state, cards = copy_games(self._row)[0], (move.card, *move.take)
-        return cards[: next(i for i, c in enumerate(cards) if try_action(state, c) != NO_MOVE) + 1]
+        state, taken = copy_games(self._row)[0], list[int]()
+        while not taken or try_action(state, taken[-1], slots) == NO_MOVE:
+            taken.append(action_towards(state, code, slots))
+        return tuple(taken)
 
-    def observation(self, pending: Iterable[int] = ()) -> dict[str, Array]:
-        """Return the environment's observation and mask, after these actions of the turn."""
-        state = self._state
-        if actions := check_cards("the pending actions", pending):
+    def observation(self, pending: Iterable[int] = (), actions: str = "cards") -> dict[str, Array]:
+        """Return the observation and mask for this form of `actions`, after `pending` ones."""
+        state, form = self._state, check_form(actions)
+        if form.slots:
+            taken = tuple(check_int("a pending action", it, 0, form.size - 1) for it in pending)
+        else:
+            taken = check_cards("the pending actions", pending)
+        if taken:
             self._check_to_move()
             state = copy_games(self._row)[0]
-        for action in actions:
-            move = try_action(state, action)
+        for action in taken:
+            move = try_action(state, action, form.slots)
             if move == ILLEGAL:
-                raise action_refusal(state, action)
+                raise form.refusal(state, action)
             if move != NO_MOVE:
-                raise ValueError(f"{card_name(action)} ends the turn, so nothing is pending")
-        return observe(state, self._seat, observation_size(self._rules))
+                name = f"slot {action}" if form.slots else card_name(action)
+                raise ValueError(f"{name} ends the turn, so nothing is pending")
+        return observe(state, self._seat, self._rules, form)
 
     def sample(self, rng: np.random.Generator) -> Game:
         """Return a game that agrees with this view. `rng` deals unseen cards and later decks."""
@@ -280,28 +288,11 @@ class View(PublicFacts):
         return describe(self, {self._seat: self.hand})
 
 
-def observe(state: State, seat: int, size: int) -> dict[str, Array]:
-    observation, mask = np.empty(size, np.float32), np.empty(CARDS, np.int8)
-    write_observation(state, seat, observation, mask)
+def observe(state: State, seat: int, rules: Rules, form: Form) -> dict[str, Array]:
+    observation = np.empty(observation_size(rules, form), np.float32)
+    mask = np.empty(form.size, np.int8)
+    observe_in(state, seat, observation, mask, form.slots)
     return {"observation": observation, "action_mask": mask}
-
-
-def offered_actions(state: State) -> Cards:
-    """List the legal actions of the seat to move."""
-    picking = state["pending"] != NO_CARD
-    return from_bits(state["offered"] if picking else state["hands"][state["turn"]])
-
-
-def action_refusal(state: State, action: int) -> ValueError:
-    """Explain an action that the engine has refused."""
-    if not 0 <= action < CARDS:
-        return ValueError(f"action {action} is no card: actions go from 0 to {CARDS - 1}")
-    offered, pending = offered_actions(state), int(state["pending"])
-    task = "play" if pending == NO_CARD else f"complete the capture of {card_name(pending)} with"
-    return ValueError(
-        f"illegal action {action} ({card_name(action)}): seat {state['turn']} must {task} "
-        f"one of {list(offered)} ({card_names(offered)})"
-    )
 
 
 def check_decks(decks: Iterable[CardsLike] | None) -> tuple[Cards, ...]:

@@ -5,10 +5,14 @@ import functools
 import numpy as np
 from gymnasium import spaces
 
-from .._engine.cards import CARDS
+from .._engine.move_facts import FACT_SCALES
+from .._engine.move_observation import move_observation_parts
 from .._engine.observation import observation_parts, state_parts
+from .forms import CARD_FORM, Form, check_form
 from .rules import Rules, check_rules
 
+MOVE_FACTS = tuple(FACT_SCALES)
+"""The name of each fact of a slot, in order."""
 _Parts = dict[str, tuple[int, float]]
 
 
@@ -25,10 +29,13 @@ def _box(parts: _Parts) -> spaces.Box:
     return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
 
-def observation_slices(rules: Rules | None = None) -> dict[str, slice]:
-    """Return where each named part lies in the observation vector."""
-    rules = check_rules(rules)
-    return _slices(observation_parts(rules.players, rules.sides))
+def observation_slices(rules: Rules | None = None, actions: str = "cards") -> dict[str, slice]:
+    """Return where each named part lies in the observation, for "cards" or "moves" as `actions`."""
+    return _slices(_parts(check_rules(rules), check_form(actions)))
+
+
+def _parts(rules: Rules, form: Form) -> _Parts:
+    return (move_observation_parts if form.slots else observation_parts)(rules.players, rules.sides)
 
 
 def state_slices(rules: Rules | None = None) -> dict[str, slice]:
@@ -38,8 +45,8 @@ def state_slices(rules: Rules | None = None) -> dict[str, slice]:
 
 
 @functools.lru_cache
-def observation_size(rules: Rules) -> int:
-    return sum(length for length, _ in observation_parts(rules.players, rules.sides).values())
+def observation_size(rules: Rules, form: Form = CARD_FORM) -> int:
+    return sum(length for length, _ in _parts(rules, form).values())
 
 
 @functools.lru_cache
@@ -47,11 +54,9 @@ def state_size(rules: Rules) -> int:
     return sum(length for length, _ in state_parts(rules.players, rules.sides).values())
 
 
-def observation_space(rules: Rules) -> spaces.Dict:
-    return spaces.Dict(
-        observation=_box(observation_parts(rules.players, rules.sides)),
-        action_mask=spaces.Box(0, 1, (CARDS,), np.int8),
-    )
+def observation_space(rules: Rules, form: Form = CARD_FORM) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (form.size,), np.int8)
+    return spaces.Dict(observation=_box(_parts(rules, form)), action_mask=mask)
 
 
 def state_space(rules: Rules) -> spaces.Box:

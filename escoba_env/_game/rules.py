@@ -93,3 +93,8 @@ def blank_games(rules: Rules, size: int) -> Array:
 def copy_games(games: Array | bytes) -> Array:
     """Copy rows as raw bytes, which is many times faster than numpy's copy field by field."""
     return np.frombuffer(bytearray(games if isinstance(games, bytes) else games.tobytes()), STATE)
+
+
+def take_games(games: Array, rows: Array) -> Array:
+    """Return copies of some rows, as quickly."""
+    return games.view(np.int64).reshape(len(games), STATE.itemsize // 8)[rows].ravel().view(STATE)

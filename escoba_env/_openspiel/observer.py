@@ -33,7 +33,7 @@ class EscobaObserver:
         self.tensor.fill(0)
         if state.is_chance_node():
             return
-        observe_row(state._game._row, player, self.tensor[: self._size], self._mask)
+        observe_row(state._game._row, player, self.tensor[: self._size], self._mask, None)
         if self._recalls:
             for play, (_, move) in enumerate(state._game.moves, start=1):
                 self.dict["played_at"][move.card] = play / PLAYS

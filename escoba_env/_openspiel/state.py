@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from .._engine.actions import ILLEGAL
 from .._engine.cards import CARDS, NO_CARD
+from .._engine.forms import ILLEGAL
 from .._engine.play import deal_round, start_next_round
 from .._engine.scoring import write_rewards
-from .._engine.single import PICKING, ROUND_OVER, take_action
+from .._engine.single import ROUND_OVER, UNFINISHED, take_action
 from .._envs.rendering import render_game
 from .._game.cards import card_name, card_names
-from .._game.game import Game, action_refusal, offered_actions
+from .._game.forms import CARD_FORM
+from .._game.game import Game
 from .._support.checks import check_int
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -97,7 +98,7 @@ class EscobaState(pyspiel.State):
         return f"dealing: {card_names(self._drawn)}" if self._has_dealer else "choosing the dealer"
 
     def _legal_actions(self, player: int) -> list[int]:
-        return list(offered_actions(self._game._state))
+        return list(CARD_FORM.offered(self._game._state))
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != _CHANCE:
@@ -108,7 +109,7 @@ class EscobaState(pyspiel.State):
         if self._player == _TERMINAL:
             raise ValueError("the game is over")
         if not 0 <= action < CARDS:
-            raise action_refusal(self._game._state, action)
+            raise CARD_FORM.refusal(self._game._state, action)
         if self._player != _CHANCE:
             self._act(action)
         elif self._has_dealer:
@@ -119,16 +120,16 @@ class EscobaState(pyspiel.State):
 
     def _act(self, action: int) -> None:
         game, before = self._game, self._game.copy()
-        outcome = take_action(game._row, action)
+        outcome = take_action(game._row, action, None)
         if outcome == ILLEGAL:
-            raise action_refusal(game._state, action)
+            raise CARD_FORM.refusal(game._state, action)
         mark = f" {self._player}:" if before._state["pending"] == NO_CARD else "+"
         self._tell_all(mark + card_name(action))
         if outcome == ROUND_OVER:
             self._end_round()
         elif dealt := before.cards_left - game.cards_left:
             self._game, self._held, self._due, self._player = before, action, dealt, _CHANCE
-        elif outcome != PICKING:
+        elif outcome != UNFINISHED:
             self._player = outcome
 
     def _end_round(self) -> None:
@@ -160,7 +161,7 @@ class EscobaState(pyspiel.State):
             opening = sorted(set(game.table).union(*game.piles))
             self._tell_all(f"\ndealer {game.dealer}, opening {card_names(opening)}")
         else:
-            take_action(game._row, self._held)
+            take_action(game._row, self._held, None)
         self._show_hands()
 
     def _show_hands(self) -> None:

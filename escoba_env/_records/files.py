@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from .._support.files import locked, naming, replacing
@@ -34,7 +33,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record]) -> None:
     """Write games to a file, in place of all that it holds. It changes once all are written."""
-    with locked(Path(path), wait=True), replacing(Path(path)) as file:
+    with locked(Path(path), wait=60), replacing(Path(path)) as file:
         for record in records:
             if not isinstance(record, Record):
                 raise TypeError(f"records must be Record objects, not {type(record).__name__}")
@@ -55,7 +54,7 @@ def check_record_file(path: Path) -> None:
 
 def append_record(path: Path, record: Record | None) -> None:
     """Add a game, or with None see that one could be added. Earlier games keep every byte."""
-    with locked(path, wait=True) if record else nullcontext():
+    with locked(path, wait=1):  # long enough for another game to be added, and no longer
         check_record_file(path)
         with naming(path), path.open("a+b", buffering=0) as file:
             if record is None:

@@ -1,18 +1,32 @@
 """One recorded game, and its line of JSON."""
 
 import functools
+import itertools
 import json
 import reprlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._engine.cards import CARDS
+from .._engine.replay import replay_moves
 from .._engine.state import PLAYS
-from .._game.cards import Cards, card_name
+from .._game.cards import Cards, card_name, from_bits
 from .._game.game import Game
-from .._game.move import Move
-from .._game.rules import FIRST_RULE_NAMES, RULE_NAMES, Rules, stored_rules
+from .._game.move import Move, encode
+from .._game.public_facts import READ
+from .._game.rules import (
+    FIRST_RULE_NAMES,
+    MAX_ROUNDS,
+    RULE_NAMES,
+    Rules,
+    blank_games,
+    copy_games,
+    stored_rules,
+)
+from .._support.arrays import Array
 from .._support.checks import check_int
 from .._support.formats import Format
 
@@ -23,6 +37,8 @@ JSON_KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer"}
 _CARD_NAMES = [card_name(card) for card in range(CARDS)]
 _CARD_OF = {name: card for card, name in enumerate(_CARD_NAMES)}
 _parse_move = functools.lru_cache(maxsize=1 << 15)(Move.parse)
+_code_of = functools.lru_cache(maxsize=1 << 15)(lambda text: encode(_parse_move(text)))
+_DECK = frozenset(range(CARDS))
 
 
 @dataclass(frozen=True)
@@ -79,7 +95,8 @@ class Record:
         if not isinstance(text, str):
             raise TypeError(f"a record to read must be text, not {type(text).__name__}")
         try:
-            return _read(_load(text))
+            fields = _load(text)
+            return _read_quickly(fields) or _read(fields)
         except TypeError as error:
             raise ValueError(str(error)) from None
 
@@ -111,6 +128,13 @@ class Record:
         for move in self.moves:
             game.play(move)
         return game
+
+    @functools.cached_property
+    def _packed(self) -> tuple[int, Array, Array]:
+        """The dealer, decks and moves, safe for the engine's replay. A reader fills this in."""
+        game = self._start()
+        decks = np.array(game._decks or [game._state["deck"]], np.int8)
+        return game.dealer, decks, np.array(list(map(encode, self.moves)), np.int64)
 
     def _start(self) -> Game:
         return Game(self.rules, seed=0, dealer=self.dealer, decks=self.decks)
@@ -166,11 +190,48 @@ def _read_deck(text: str) -> Cards | str:
         return text
 
 
-def _read(fields: dict[str, Any]) -> Record:
-    options = _field(fields, "rules", dict)
+@functools.lru_cache(maxsize=64, typed=True)
+def _rules_and_row(**options: Any) -> tuple[Rules, bytes]:
+    rules = _read_rules(options)
+    return rules, blank_games(rules, 1).tobytes()
+
+
+def _read_quickly(fields: dict[str, Any]) -> Record | None:
+    """Check a finished game as we write it, in one compiled call. Leave any other to `_read`."""
+    try:
+        (rules, blank), dealer = _rules_and_row(**fields["rules"]), fields["dealer"]
+        decks = tuple([tuple(map(_CARD_OF.__getitem__, deck.split())) for deck in fields["decks"]])
+        texts, agents, result = fields["moves"], fields["agents"], fields["result"]
+        codes = np.array(list(map(_code_of, texts)), np.int64)
+        stated = result["scores"], result["winners"]
+        kinds = set(map(type, (dealer, *stated[0], *stated[1]))), set(map(type, agents))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
+    plain = kinds == ({int}, {str}) and type(agents) is type(texts) is type(fields["decks"]) is list
+    whole = decks and all(len(deck) == CARDS and _DECK.issubset(deck) for deck in decks)
+    seated = plain and len(agents) == rules.players and 0 <= dealer < rules.players
+    if not (seated and whole and "fault" not in fields and len(decks) <= MAX_ROUNDS):
+        return None
+    cards = bytearray(itertools.chain.from_iterable(decks))
+    row, packed = copy_games(blank), np.ndarray((len(decks), CARDS), np.int8, cards)
+    winners = from_bits(replay_moves(row, dealer, packed, codes))
+    scores = READ["scores"](row)[: rules.sides]
+    if not winners or len(codes) != PLAYS * len(decks) or stated != (list(scores), list(winners)):
+        return None
+    moves = tuple(map(_parse_move, texts))
+    record = Record(rules, tuple(agents), dealer, decks, moves, scores, winners)
+    vars(record)["_packed"] = dealer, packed, codes
+    return record
+
+
+def _read_rules(options: dict[str, Any]) -> Rules:
     if not set(FIRST_RULE_NAMES) <= set(options) <= set(RULE_NAMES):
         raise ValueError(f'"rules" must have just {", ".join(RULE_NAMES)}')
-    rules = Rules(**options)
+    return Rules(**options)
+
+
+def _read(fields: dict[str, Any]) -> Record:
+    rules = _read_rules(_field(fields, "rules", dict))
     agents = _check_names(_field(fields, "agents", list), rules)
     dealer, decks = _field(fields, "dealer", int), _field(fields, "decks", list, str)
     game = Game(rules, seed=0, dealer=dealer, decks=map(_read_deck, decks))

@@ -91,6 +91,8 @@ def check_positive(name: str, number: Any, most: float) -> float:
 
 
 def seed_from(rng: Any) -> int:
+    if isinstance(rng, np.random.RandomState):
+        return int(rng.randint(1 << _SEED_BITS, dtype=np.int64))
     if not isinstance(rng, np.random.Generator):
         raise TypeError(f"expected a numpy Generator, not {reprlib.repr(rng)}")
     return int(rng.integers(1 << _SEED_BITS))

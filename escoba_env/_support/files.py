@@ -53,8 +53,8 @@ def write_atomically(path: Path, data: bytes | str) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = False) -> Iterator[None]:
-    """Be the only writer of a file, or of a folder that exists. A second one waits or is refused.
+def locked(path: Path, *, wait: float = 0) -> Iterator[None]:
+    """Be the only writer of a file, or a folder that exists, or be refused after `wait` seconds.
 
     The system drops the lock of a process that dies, so one that is left behind does no harm.
     """
@@ -67,12 +67,9 @@ def locked(path: Path, *, wait: bool = False) -> Iterator[None]:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     lock = filelock.FileLock(lock_file, thread_local=False)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=wait)
     except filelock.Timeout:
-        if not wait:
-            raise BlockingIOError(f"{path} is being written by another run") from None
-        notify(f"waiting for another run to finish with {path}")
-        lock.acquire()
+        raise BlockingIOError(f"{path} is being written by another run") from None
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:

@@ -17,13 +17,13 @@ def memory_size() -> int | None:
     return min((limit for limit in limits if limit > 0), default=None)
 
 
-def check_memory(games: int, bytes_each: int) -> None:
-    """Refuse games that can't fit. The system would grant the arrays, and kill us on first use."""
+def check_memory(number: int, bytes_each: int, things: str, advice: str) -> None:
+    """Refuse what can't fit. The system would grant the arrays, and kill us on first use."""
     memory = memory_size()
-    if memory is not None and games * bytes_each > memory:
+    if memory is not None and number * bytes_each > memory:
         raise ValueError(
-            f"{games:,} games need {games * bytes_each / 2**30:.1f} GiB of memory, and this "
-            f"machine has {memory / 2**30:.1f}: use fewer games"
+            f"{number:,} {things} need {number * bytes_each / 2**30:.1f} GiB of memory, and this "
+            f"machine has {memory / 2**30:.1f}: {advice}"
         )
 
 

@@ -20,8 +20,8 @@ def digest(*arrays):
     return hashlib.sha256(data).hexdigest()[:12]
 
 
-def spelt_out(observation, rules):
-    for name, part in observation_slices(rules).items():
+def spelt_out(observation, rules, form):
+    for name, part in observation_slices(rules, form).items():
         values = observation[part]
         if len(values) % 40:
             yield f"  {name} {part.start}: " + " ".join(f"{value:.4g}" for value in values)
@@ -30,27 +30,29 @@ def spelt_out(observation, rules):
             yield f"  {name} {part.start}: " + " | ".join(plane or "-" for plane in planes)
 
 
-def playthrough(table):
+def playthrough(table, form):
     """One game of two rounds step by step, and then a digest of many games for each option."""
-    rules = Rules(**table, rounds=2)
-    batch = BatchEnv(1, rules, seed=15, reward="points")
+    rules, name = Rules(**table, rounds=2), card_name if form == "cards" else str
+    batch = BatchEnv(1, rules, seed=15, reward="points", actions=form)
     step, steps = batch.reset(), 0
     yield f"escoba_v0, {rules}, game seed {batch.seeds[0]}"
     while not step.done[0]:
         action = batch.sample_actions()
         seen = [batch.observe([seat]).values() for seat in range(rules.players)]
-        offer = " ".join(map(card_name, offered(step.action_mask[0])))
+        offer = " ".join(map(name, offered(step.action_mask[0])))
         everything = digest(batch.state(), *(array for pair in seen for array in pair))
-        yield f"{everything} seat {step.seat[0]}: {card_name(action[0])} of {offer}"
+        yield f"{everything} seat {step.seat[0]}: {name(action[0])} of {offer}"
         if steps == 60:
-            yield from spelt_out(step.observation[0], rules)
+            yield from spelt_out(step.observation[0], rules, form)
         step, steps = batch.step(action), steps + 1
         if step.round_done[0]:
             yield "rewards " + " ".join(f"{reward:.4g}" for reward in step.rewards[0])
     yield f"final scores {step.final_scores[0].tolist()}"
     for prime in PRIMES:
         for reward in ("win", "points"):
-            batch = BatchEnv(32, Rules(**table, target=7, prime=prime), seed=7, reward=reward)
+            batch = BatchEnv(
+                32, Rules(**table, target=7, prime=prime), seed=7, reward=reward, actions=form
+            )
             chain = digest(batch.reset().observation)
             for _ in range(200):
                 step = batch.step(batch.sample_actions())
@@ -60,6 +62,7 @@ def playthrough(table):
 
 
 @pytest.mark.parametrize("name", TABLES)
-def test_a_seed_gives_the_recorded_games_and_observations(name):
-    recorded = (SAMPLES / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    assert list(playthrough(TABLES[name])) == recorded
+@pytest.mark.parametrize(("form", "ending"), [("cards", ""), ("moves", "_moves")])
+def test_a_seed_gives_the_recorded_games_and_observations(name, form, ending):
+    recorded = (SAMPLES / f"{name}{ending}.txt").read_text(encoding="utf-8").splitlines()
+    assert list(playthrough(TABLES[name], form)) == recorded

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from escoba_env import BatchEnv, Game, Rules, escoba_v0
-from escoba_env.records import Fault, Record, read_records, to_arrays, write_records
+from escoba_env.records import Fault, Record, iter_arrays, read_records, to_arrays, write_records
+from playouts import played_out
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "arena" / "record_v1.jsonl"
 TABLES = [
@@ -195,3 +197,40 @@ def test_arrays_need_finished_games_of_one_table_size():
         to_arrays([recorded(moves=3)])
     with pytest.raises(ValueError, match="record 1 is for 3 players"):
         to_arrays([recorded(), recorded(TABLES[2])])
+
+
+def some_records():
+    games = [played_out(Game(Rules(3, rounds=rounds), rounds), rounds) for rounds in (1, 3, 2)]
+    return [Record.from_game(game, ["a", "b", "c"]) for game in games]
+
+
+@pytest.mark.parametrize("form", ["cards", "moves"])
+@pytest.mark.parametrize("rows", [1, 7, 36, 10_000])
+def test_the_pieces_of_iter_arrays_join_into_to_arrays(form, rows):
+    records = some_records()
+    read = [Record.from_json(record.to_json()) for record in records]
+    whole, pieces = (
+        to_arrays(records, "points", form),
+        list(iter_arrays(read, rows, "points", form)),
+    )
+    assert {len(piece["actions"]) for piece in pieces[:-1]} <= {rows} and len(pieces[-1]["seats"])
+    for name, array in whole.items():
+        np.testing.assert_equal(np.concatenate([piece[name] for piece in pieces]), array)
+
+
+def test_arrays_of_whole_moves_are_what_the_views_give():
+    records, expected = some_records(), []
+    for game, move in (step for record in records for step in record.replay()):
+        actions = game.view().actions(move, "moves")
+        for i, action in enumerate(actions):
+            expected.append((*game.view().observation(actions[:i], "moves").values(), action))
+    arrays = to_arrays(records, actions="moves")
+    found = zip(arrays["observations"], arrays["masks"], arrays["actions"], strict=True)
+    np.testing.assert_equal(list(found), expected)
+
+
+def test_a_record_that_was_put_together_wrongly_is_refused():
+    record = some_records()[1]
+    for change in ({"moves": record.moves[::-1]}, {"decks": record.decks[:1]}, {"dealer": 3}):
+        with pytest.raises(ValueError, match=r"illegal move|dealer"):
+            to_arrays([dataclasses.replace(record, **change)])

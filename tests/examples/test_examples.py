@@ -12,7 +12,8 @@ pytestmark = pytest.mark.examples
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RUNS = {
-    "plain_ppo.py": ("torch", "--steps 500000 --deals 500"),
+    "plain_ppo.py": ("torch", "--steps 300000 --deals 500"),
+    "behaviour_cloning.py": ("torch", "--games 3000 --deals 500"),
     "sb3_maskable_ppo.py": ("sb3_contrib", "--steps 16000 --deals 20"),
     "tianshou_ppo.py": ("tianshou", "--steps 4096 --deals 20"),
     "torchrl_ppo.py": ("torchrl", "--steps 17000 --deals 20"),
@@ -31,8 +32,8 @@ def test_the_example_runs_and_ends_in_a_match_against_greedy(name, tmp_path):
     assert "Warning" not in run.stderr
     _, closing = run.stdout.split("s of CPU time")
     greedy_margin = float(re.findall(r"greedy\W+?([-+]\d+\.\d+)", closing)[-1])
-    if name == "plain_ppo.py":
-        assert greedy_margin < 1.6  # it takes 2.25 from a player that has learnt nothing
+    if library == "torch":
+        assert greedy_margin < -0.3  # it takes 2.25 from a player that has learnt nothing
 
 
 def test_the_libraries_page_runs_with_its_outside_libraries(tmp_path):

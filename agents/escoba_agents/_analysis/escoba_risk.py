@@ -3,12 +3,12 @@
 from escoba_env._engine.captures import table_after
 from escoba_env._engine.compiler import kernel
 from escoba_env._engine.intrinsics import scratch
-from escoba_env._engine.state import State, seat_after, unseen_by
+from escoba_env._engine.odds import sweepers
+from escoba_env._engine.state import State, hand_size_at, seat_after, unseen_by
 from escoba_env._support.arrays import Array
 
-from .._heuristics.danger import sweepers
 from .._heuristics.hand_reading import read_hand
-from .._heuristics.worth import HOLDINGS, KINDS, find_favourites, find_holdings, hand_size_at
+from .._heuristics.worth import HOLDINGS, KINDS, find_favourites, find_holdings
 
 
 @kernel

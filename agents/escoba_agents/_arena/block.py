@@ -30,6 +30,7 @@ class Block:
     moves: list[int]
     incidents: list[Incident] = field(default_factory=list)  # each entrant's first, in order
     records: list[bytes] = field(default_factory=list)  # the lines of each deal, if asked for
+    copies: list[int] = field(default_factory=list)  # with those: each deal's repeated games
 
     @property
     def stop(self) -> int:
@@ -44,4 +45,5 @@ class Block:
             counts=self.counts[:size],
             incidents=[incident for incident in self.incidents if incident.deal < stop],
             records=self.records[:size],
+            copies=self.copies[:size],
         )

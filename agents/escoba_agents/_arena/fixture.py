@@ -22,6 +22,7 @@ class Fixture:
     move_time: float | None = None
     forfeits: bool = False
     recorded: bool = False
+    distinct: bool = False  # a game that repeats another of its deal isn't recorded
 
     @property
     def built_in(self) -> bool:

@@ -30,6 +30,7 @@ PathLike = str | os.PathLike[str]
 
 ON_ERROR = ("stop", "forfeit")
 DEALS, DEALS_UNTIL_DECIDED, MAX_DEALS = 1000, 1_000_000, 100_000_000
+_FEW_COPIES = 0.1  # a share that different agents don't reach
 _MAX_MOVE_TIME = 86_400
 
 
@@ -45,6 +46,7 @@ def match(
     move_time: float | None = None,
     record: PathLike | None = None,
     resume: PathLike | None = None,
+    distinct: bool = False,
     fresh: bool = False,
     recheck: bool = True,
     progress: bool = False,
@@ -52,13 +54,16 @@ def match(
     """Play each deal in every rotation of the seats, and compare the agents.
 
     `agents` holds specs, classes, instances or policies: one for each side, or two, of which the
-    second fills the other sides. A dict's keys name them.
-    `deals` is 1,000, or with `until_decided` a limit of 1,000,000.
-    `seed=None` takes a fresh seed. `on_error` is "stop", which raises AgentError, or "forfeit".
-    `move_time` is the seconds that a user's bot has for a move. `record` is a file for the games,
-    and `resume` one that keeps finished deals, to go on from. A sample of those is played again, to
-    see that no bot has changed, unless `recheck` is false; `fresh` starts anew instead. `workers`
-    defaults to every core, and changes nothing in the result. `progress` draws a bar on stderr.
+    second fills the other sides. A dict's keys name them. `deals` is 1,000, or with `until_decided`
+    a limit of 1,000,000. `seed=None` takes a fresh seed. `workers` defaults to every core, and
+    changes nothing in the result. `progress` draws a bar on stderr.
+
+    `on_error` is "stop", which raises AgentError, or "forfeit". `move_time` is the seconds that a
+    user's bot has for a move.
+
+    `record` is a file for the games; with `distinct`, for those that repeat no other of their deal.
+    `resume` is a file that keeps finished deals, to go on from. A sample of them is played again,
+    to see that no bot has changed, unless `recheck` is false. `fresh` starts anew instead.
     """
     rules, entrants, test = check_rules(rules), enter_all(agents), _check_test(until_decided)
     if len(entrants) not in (2, rules.sides):
@@ -70,12 +75,14 @@ def match(
     record, resume = (None if path is None else Path(path) for path in (record, resume))
     if record and resume and record.resolve() == resume.resolve():
         raise ValueError(f"{record} can't hold both the record and the progress")
+    if distinct and not record:
+        raise ValueError("distinct says which games to record, so it needs a record")
     conduct = check_conduct(move_time, on_error)
     with ExitStack() as stack:
         stack.enter_context(claim_records(record))
         stack.enter_context(locked(resume) if resume else nullcontext())
         seed = check_seed(kept_seed(resume) if seed is None and resume and not fresh else seed)
-        fixture = Fixture(entrants, rules, seed, *conduct, bool(record))
+        fixture = Fixture(entrants, rules, seed, *conduct, bool(record), bool(distinct))
         scheduler = Scheduler(fixture, stack.enter_context(Workers(workers)))
         scheduler.check_entrants()
         run, kept = Run(fixture, deals, test), None
@@ -84,13 +91,19 @@ def match(
             prints = [fingerprint(entrant, rules, usable) for entrant, usable in seated]
             kept = ProgressFile(resume, fixture, prints, fresh)
             if recheck and not run.recheck(kept, scheduler):
-                raise kept.refusal("its deals don't play as they did, so a bot has changed")
+                changed = "a bot has changed, as its deals don't play as they did"
+                raise kept.refusal(f"{changed}; use --no-recheck to keep them anyway")
             run.catch_up(kept, scheduler, record)
         if run.reused:
             trust = describe_check(fixture, run.check)
             notify(f"reusing {counted(run.reused, 'deal')} from {resume}; {trust}")
         show = stack.enter_context(progress_bar(progress, None if test else deals, "deals"))
         run.play(scheduler, kept, record, show)
+    if run.copies > _FEW_COPIES * (played := (run.totals.deals - run.reused) * rules.sides):
+        notify(
+            f"{run.copies:,} of the {played:,} games recorded repeat another of their deal, move "
+            "for move, as when an agent meets itself; --distinct leaves those out"
+        )
     return run.result()
 
 

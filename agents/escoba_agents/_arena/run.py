@@ -25,6 +25,7 @@ class Run:
         self._fixture, self._deals, self._test = fixture, deals, test
         self._decision: str | None = None
         self.totals, self.reused, self._kept_size = Totals(fixture), 0, 0
+        self.copies = 0  # of the games just recorded, those that repeat another
         self.check: str | None = None  # what a replay of the kept deals showed, if one was made
 
     @property
@@ -66,7 +67,9 @@ class Run:
                 self._count(block.until(block.incidents[0].deal) if halts else block)
                 failed = halts and not self.over
                 if records:  # with the deal that failed
-                    records.write(block.until(self.totals.deals + bool(failed)).records)
+                    recorded = block.until(self.totals.deals + bool(failed))
+                    records.write(recorded.records)
+                    self.copies += sum(recorded.copies)
                 if failed:
                     raise self._error(block.incidents[0].report)
                 if kept and not halts:
@@ -114,8 +117,8 @@ def describe_check(fixture: Fixture, check: str | None) -> str:
     bots = " and ".join(it.name for it in fixture.entrants if not it.built_in)
     if check == UNREPEATABLE:
         return (
-            f"NOT VERIFIED: play doesn't repeat with {bots}, so a small change can't show. "
-            "Use --fresh if there has been one"
+            f"NOT VERIFIED: play doesn't repeat with {bots}, so even a change of a point or two "
+            "a round may not show. Use --fresh if there has been one"
         )
     if check == SAME:
         return "a sample of them played the same again"

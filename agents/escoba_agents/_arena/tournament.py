@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Rules
-from escoba_env._internal import check_rules
+from escoba_env._internal import check_record_file, check_rules
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed
 from escoba_env._support.files import locked
@@ -71,7 +71,8 @@ def tournament(
     ratings, pairings, matches = Ratings(len(entrants), deals), [], []
     with ExitStack() as stack:
         record = None if record is None else Path(record)
-        stack.enter_context(claim_records(record))
+        if record:
+            check_record_file(record)
         if out is not None:
             check_folder(Path(out), record)
         cores = stack.enter_context(Workers(workers))
@@ -84,6 +85,7 @@ def tournament(
         folder = folder.absolute()
         folder.mkdir(parents=True, exist_ok=True)
         stack.enter_context(locked(folder))
+        stack.enter_context(claim_records(record))
         (folder / "progress").mkdir(exist_ok=True)
         show = stack.enter_context(progress_bar(progress, len(pairs) * legs * deals, "deals"))
         records = stack.enter_context(closing(RecordWriter(record))) if record else None

@@ -8,11 +8,12 @@ from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import count, scratch
 from escoba_env._engine.moves import NO_MOVE, card_of, haul_of, take_of
 from escoba_env._engine.rng import below, draw
-from escoba_env._engine.state import State, unseen_by
+from escoba_env._engine.state import State, hand_size_at, unseen_by
 from escoba_env._support.arrays import Array
 
-from .._core.agent import BuiltInAgent
-from .._heuristics.worth import HOLDINGS, find_even_holdings, hand_size_at, haul_worth, reply_to
+from .._core.agent import KnownAgent
+from .._core.choices import Choices, place_of
+from .._heuristics.worth import HOLDINGS, find_even_holdings, haul_worth, reply_to
 
 _TIE = 1e-7  # closer scores than this differ only by rounding
 
@@ -41,6 +42,19 @@ def _pick_at_random(views: Array, seeds: Array, greedy: bool, moves: Array) -> N
             move = next_move(hand, table, move)
 
 
+@kernel
+def _weigh_at_random(views: Array, greedy: bool, choices: Choices) -> None:
+    for i in range(len(views)):
+        best, ties, own = -1, 0, range(choices.bounds[i], choices.bounds[i + 1])
+        for at in own:
+            rank = _greed(views[i].table, choices.moves[at]) if greedy else 0
+            choices.preferences[at] = rank
+            if rank >= best:
+                best, ties = rank, ties + 1 if rank == best else 1
+        for at in own:
+            choices.probabilities[at] = (choices.preferences[at] == best) / ties
+
+
 @inline
 def expert_move(game: State) -> int:
     """Return the move whose haul most exceeds the expected reply; of equals, the lowest value."""
@@ -67,22 +81,44 @@ def _pick_expert(views: Array, moves: Array) -> None:
         moves[i] = expert_move(views[i])
 
 
-class RandomAgent(BuiltInAgent):
+@kernel
+def _weigh_expert(views: Array, choices: Choices) -> None:
+    holdings = scratch(HOLDINGS, 1.0)
+    for i in range(len(views)):
+        view = views[i]
+        choices.probabilities[place_of(choices, i, expert_move(view))] = 1
+        find_even_holdings(unseen_by(view, view.turn), holdings)
+        for at in range(choices.bounds[i], choices.bounds[i + 1]):
+            move, held = choices.moves[at], hand_size_at(view, view.plays + 1)
+            reply = reply_to(table_after(view.table, move), holdings, held)
+            choices.preferences[at] = haul_worth(view.table, move) - reply
+
+
+class RandomAgent(KnownAgent):
     """Uniform over whole legal moves."""
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         _pick_at_random(views, seeds, False, moves)
 
+    def _weigh(self, views: Array, choices: Choices) -> None:
+        _weigh_at_random(views, False, choices)
 
-class GreedyAgent(BuiltInAgent):
+
+class GreedyAgent(KnownAgent):
     """The best haul by escoba, seven of coins, sevens, coins, then cards."""
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         _pick_at_random(views, seeds, True, moves)
 
+    def _weigh(self, views: Array, choices: Choices) -> None:
+        _weigh_at_random(views, True, choices)
 
-class ExpertAgent(BuiltInAgent):
+
+class ExpertAgent(KnownAgent):
     """Counts cards: its haul's worth less the next player's expected best haul."""
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         _pick_expert(views, moves)
+
+    def _weigh(self, views: Array, choices: Choices) -> None:
+        _weigh_expert(views, choices)

@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"or at most {DEALS_UNTIL_DECIDED:,} until decided)",
     )
     parser.add_argument("--resume", metavar="FILE", help="keep finished deals here, and go on")
+    parser.add_argument(
+        "--distinct", action="store_true", help="record no game that repeats another of its deal"
+    )
     add_arena_options(parser)
     test = parser.add_argument_group("sequential test")
     test.add_argument("--until-decided", action="store_true", help="stop when the answer is known")
@@ -42,6 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.agents,
             until_decided=arguments.until_decided and SequentialTest(**given),
             resume=arguments.resume,
+            distinct=arguments.distinct,
             **arena_options(arguments),
         )
     for agent in result.agents:

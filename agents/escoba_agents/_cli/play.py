@@ -2,15 +2,14 @@
 
 import argparse
 import io
-import signal
 import sys
+import tempfile
 from pathlib import Path
-from typing import Any
 
 from escoba_env import Rules
 from escoba_env._internal import append_record
-from escoba_env._support.console import notify, printable, say
-from escoba_env.records import Record
+from escoba_env._support.console import notify, printable
+from escoba_env.records import Record, write_records
 
 from .._core.entrants import enter
 from .._core.stopping import on_stop_signals
@@ -54,15 +53,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _save(path: Path, record: Record) -> None:
-    def hear(number: int, _frame: Any) -> None:  # a closing terminal sends signals of its own
-        if number == signal.SIGINT:
-            raise KeyboardInterrupt
-
-    with on_stop_signals(hear):
+    with on_stop_signals(lambda *_: None):  # a closing terminal sends signals of its own
         try:
             append_record(path, record)
-        except BaseException:
-            notify("the game couldn't be saved, so here is its record:")
-            say(record.to_json())
+        except (OSError, ValueError):
+            spare = Path(tempfile.mkdtemp(prefix="escoba-"), "game.jsonl")
+            write_records(spare, [record])
+            notify(f"the game couldn't be added to {path}, so it is in {spare}")
             raise
         print(f"The game is saved in {printable(str(path))}")

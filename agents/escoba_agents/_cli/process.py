@@ -1,21 +1,22 @@
 """The process around a command: its standard streams, its signals and what it leaves running."""
 
+import functools
 import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import psutil
-
-from .._core.reaper import Reaper, kill_family
+from .._core.reaper import Reaper
 from .._core.stopping import on_stop_signals
 
-_STARTS_BOTS = ("match", "tournament", "train", "exploit", "play")  # `serve` starts a browser too
-_HAS_NOTHING_TO_SAVE = ("match", "tournament", "advise", "replay")
+_UNWATCHED = ("serve",)  # it starts the user's browser
+_WITHOUT_DEADLINE = ("train", "exploit")  # they have a checkpoint to finish writing
+# Programs end only with this process, after its exit handlers, which may need a bot's workers.
+_reaper = functools.cache(lambda _process: Reaper())
 
 
 class Terminated(KeyboardInterrupt):
@@ -41,13 +42,11 @@ def supervised(command: str) -> Iterator[None]:
     """Make every stop signal an interrupt, and leave none of the command's programs running."""
     with ExitStack() as stack:
         stack.enter_context(on_stop_signals(_interrupt))
-        if command in _STARTS_BOTS + _HAS_NOTHING_TO_SAVE:
-            reaper = stack.enter_context(closing(Reaper()))
-            os.environ[reaper.mark] = "1"
-            stack.callback(os.environ.pop, reaper.mark)
-            stack.callback(_kill_children, psutil.Process().children())
+        if command not in _UNWATCHED:
+            reaper = _reaper(os.getpid())
+            stack.enter_context(reaper.watching())
             is_main = threading.current_thread() is threading.main_thread()
-            if command in _HAS_NOTHING_TO_SAVE and is_main and os.name == "posix":
+            if command not in _WITHOUT_DEADLINE and is_main and os.name == "posix":
                 os.set_blocking(reaper.pipe, False)
                 stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(reaper.pipe))
         yield
@@ -55,12 +54,6 @@ def supervised(command: str) -> Iterator[None]:
 
 def _interrupt(number: int, _frame: Any) -> None:
     raise Terminated(number)
-
-
-def _kill_children(spared: list[psutil.Process]) -> None:
-    for child in psutil.Process().children():
-        if child not in spared:
-            kill_family(child.pid)
 
 
 def _reset_signals() -> None:

@@ -9,9 +9,15 @@ from escoba_env._internal import decode, draws
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_seed
 
+from .choices import Choices
+
 
 class Agent(Protocol):
-    """Anything that chooses moves. It may also have `reset(seat, rules, seed)`."""
+    """Anything that chooses moves.
+
+    It may also have `reset(seat, rules, seed)`, and `probabilities(view)`, which returns a dict of
+    the chance that `act` makes each move.
+    """
 
     def act(self, view: View) -> Move:
         """Return one of `view.legal_moves()`."""
@@ -35,14 +41,21 @@ class BuiltInAgent:
 
     def act(self, view: View) -> Move:
         """Return a move for the seat whose view this is."""
+        return decode(int(self._next_moves(self._checked(view))[0]))
+
+    def _checked(self, view: View) -> Array:
         if not isinstance(view, View):
-            raise TypeError(f"act takes a View, as from game.view(), not {type(view).__name__}")
+            raise TypeError(f"expected a View, as from game.view(), not {type(view).__name__}")
         view._check_to_move()
         self._check_rules(view.rules)
-        moves = np.empty(1, np.int64)
-        self._choose(view._row, draws(self._seed, self._acts, 1), moves)
-        self._acts += 1
-        return decode(int(moves[0]))
+        return view._row
+
+    def _next_moves(self, views: Array) -> Array:
+        """Choose in each concealed game, drawing from this agent's own stream."""
+        moves = np.empty(len(views), np.int64)
+        self._choose(views, draws(self._seed, self._acts, len(views)), moves)
+        self._acts += len(views)
+        return moves
 
     def _reseed(self, seed: int | None) -> None:
         self._seed, self._acts = check_seed(seed), 0
@@ -52,4 +65,18 @@ class BuiltInAgent:
 
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         """Write a move for each concealed game, drawing only from its seed. All three are [N]."""
+        raise NotImplementedError
+
+
+class KnownAgent(BuiltInAgent):
+    """A built-in agent that doesn't search, so that the chance of each of its moves is known."""
+
+    def probabilities(self, view: View) -> dict[Move, float]:
+        """Return the chance that `act` makes each legal move."""
+        choices = Choices.of(self._checked(view))
+        self._weigh(view._row, choices)
+        return choices.as_dict()
+
+    def _weigh(self, views: Array, choices: Choices) -> None:
+        """Fill in the probabilities and preferences of these concealed games' moves."""
         raise NotImplementedError

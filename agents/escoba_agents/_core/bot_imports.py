@@ -14,8 +14,10 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any, ClassVar
 
-_ENTRY_POINTS = ("__init__", "__call__", "act", "act_batch", "reset")
-_STANDARD_LIBRARY = Path(os.__file__).parent
+_ENTRY_POINTS = ["__init__", "__call__", "reset", "act", "act_batch"]
+_ENTRY_POINTS += ["probabilities", "probabilities_batch"]
+_LIBRARIES = [Path(os.__file__).parent.resolve()]
+_LIBRARIES += [Path(entry).resolve() for entry in sys.path if str(entry).endswith("-packages")]
 
 
 class BotImports:
@@ -32,6 +34,9 @@ class BotImports:
 
     def __reduce__(self) -> Any:
         return BotImports, (*self._front, *self._back)
+
+    def __deepcopy__(self, _memo: Any) -> "BotImports":
+        return self
 
     def __enter__(self) -> None:
         with self._lock:
@@ -71,11 +76,20 @@ class BotImports:
 
         @functools.wraps(function)
         def guarded(*arguments: Any, **keywords: Any) -> Any:
-            with self:
-                return function(*arguments, **keywords)
+            return self._call(function, *arguments, **keywords)
 
         vars(guarded)["_bot_imports"] = self
         return guarded
+
+    def _call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        with self:
+            result = function(*arguments, **keywords)
+        if getattr(function, "__name__", "") in ("__init__", "reset") and arguments:
+            own = getattr(arguments[0], "__dict__", {})  # as in `self.act = self.act_boldly`
+            for name in _ENTRY_POINTS:
+                if inspect.isroutine(own.get(name)):
+                    own[name] = functools.partial(self._call, own[name])
+        return result
 
     def _switch(self, entered: list["BotImports"]) -> None:
         before, after = self._entered[-1:], entered[-1:]
@@ -98,9 +112,10 @@ class BotImports:
     def _take_out(self) -> None:
         if sys.path != self._path:
             self._claim_folders()
-        sys.path[:], modules = self._host_path, sys.modules
+        modules = sys.modules
         if len(modules) != self._count or next(reversed(modules)) != self._newest:
-            self._claim_modules()
+            self._claim_modules()  # first, since a namespace package's folders follow the path
+        sys.path[:] = self._host_path
         self._modules = {name: modules.pop(name) for name in self._modules if name in modules}
         modules.update(self._hidden)
 
@@ -163,6 +178,5 @@ def _folder_of(place: str) -> Path:
 
 @functools.cache
 def _is_library(folder: Any) -> bool:
-    path = Path(folder)
-    installed = {"site-packages", "dist-packages"}.intersection(path.parts)
-    return bool(installed) or path.is_relative_to(_STANDARD_LIBRARY)
+    """Tell whether a folder is of this Python's own libraries, which everybody shares."""
+    return any(map(Path(folder).resolve().is_relative_to, _LIBRARIES))

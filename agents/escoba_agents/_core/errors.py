@@ -19,10 +19,11 @@ class UnusableAgent(AgentError, ImportError):
 
 def summarise(error: BaseException) -> str:
     """Put any error on one line."""
-    line = " ".join(traceback.format_exception_only(error)[0].split())
+    line = " ".join(traceback.format_exception_only(error)[0].split())[:_LONGEST_ERROR]
     if isinstance(error, SyntaxError):
         line = f"{type(error).__name__}: {error}"
-    return printable(line[:_LONGEST_ERROR])
+    notes = " ".join(map(str, getattr(error, "__notes__", ())))[:_LONGEST_ERROR]
+    return printable(f"{line} {notes}".rstrip())
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:

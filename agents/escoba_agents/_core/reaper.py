@@ -1,21 +1,26 @@
-"""A small process that outlives a run by a moment, to end every program that the run started.
+"""A small process that outlives this one by a moment, to end the programs that bots have started.
 
-Those are found by a mark in their environment, which a program passes on to its own children,
-however they detach. Run as a script, this file is that process, and so imports nothing of ours.
+It finds them by a mark in their environment, which a program passes on to its own children however
+they detach, and by watching this process's family. Run as a script, this file is that process, so
+it imports nothing of ours.
 """
 
 import os
+import queue
 import signal
 import subprocess
 import sys
 import threading
+import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
-_CLOSE = b"\0"
-_SECONDS_TO_STOP = 1.5
+_CLOSE, _WATCH, _UNWATCH = b"\xfd", b"\xfe", b"\xff"  # any other byte is a signal's number
+_STOPS = [getattr(signal, name, 0) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_SECONDS_TO_STOP, _POLL = 1.5, 0.1
 
 
 class Reaper:
@@ -24,48 +29,79 @@ class Reaper:
     def __init__(self) -> None:
         self.mark = f"ESCOBA_RUN_{uuid.uuid4().hex}"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__, self.mark],
+            [sys.executable, "-P", __file__, self.mark, str(os.getpid())],
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        assert self._process.stdin is not None
-        self.pipe = self._process.stdin.fileno()
-        """A stop signal's number, written to this, has this process killed if it is slow to go."""
+        assert self._process.stdin and self._process.stdout
+        self.pipe, self._answers = self._process.stdin.fileno(), self._process.stdout.fileno()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Count as a bot's every program that starts meanwhile.
+
+        A stop signal's number, written to `pipe`, then has this process killed if it is slow to go.
+        """
+        os.environ[self.mark] = "1"
+        self._tell(_WATCH)
+        try:
+            yield
+        finally:
+            del os.environ[self.mark]
+            self._tell(_UNWATCH)
 
     def close(self) -> None:
         self._process.communicate(_CLOSE)
 
+    def _tell(self, message: bytes) -> None:
+        with suppress(OSError):
+            os.write(self.pipe, message)
+            os.read(self._answers, 1)
 
-def kill_family(pid: int) -> None:
+
+def kill_family(process: psutil.Process) -> None:
     """Kill a process, and all that descend from it."""
     with suppress(psutil.Error):
-        process = psutil.Process(pid)
         for member in [process, *process.children(recursive=True)]:
             with suppress(psutil.Error):
                 member.kill()
 
 
-def _watch(mark: str, parent: int) -> None:
-    deadline = threading.Timer(_SECONDS_TO_STOP, _kill_parent, [parent])
-    while (heard := os.read(0, 1)) not in (b"", _CLOSE):
-        if heard[0] in (signal.SIGINT, signal.SIGTERM) and not deadline.ident:
-            deadline.start()
-    deadline.cancel()
+def _reap(mark: str, parent: psutil.Process) -> None:
+    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[messages], daemon=True).start()
+    spared: set[psutil.Process] | None = None  # while watching: the family as it was before
+    started, deadline, heard = set[psutil.Process](), float("inf"), b""
+    with suppress(psutil.Error):
+        while heard != _CLOSE and os.getppid() == parent.pid:  # a fork may keep the pipe open
+            heard = b""
+            with suppress(queue.Empty):
+                heard = messages.get(timeout=_POLL)
+            if heard == _WATCH:
+                spared = set(parent.children(recursive=True))
+            elif spared is not None:
+                started |= set(parent.children(recursive=True)) - spared
+            if heard == _UNWATCH:
+                spared, deadline = None, float("inf")
+            if heard in (_WATCH, _UNWATCH):
+                os.write(1, heard)
+            elif heard and heard[0] in _STOPS:
+                deadline = min(deadline, time.monotonic() + _SECONDS_TO_STOP)
+            if time.monotonic() > deadline:  # it is stuck in compiled code, deaf to signals
+                parent.kill()
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if mark in process.environ():
-                kill_family(process.pid)
+            if process in started or mark in process.environ():
+                kill_family(process)
 
 
-def _kill_parent(parent: int) -> None:
-    """End a run that is stuck in a bot's compiled code, where Python hears no signal."""
-    for child in psutil.Process(parent).children():
-        if child.pid != os.getpid():
-            kill_family(child.pid)
-    psutil.Process(parent).kill()
+def _listen(messages: "queue.SimpleQueue[bytes]") -> None:
+    while heard := os.read(0, 1):
+        messages.put(heard)
+    messages.put(_CLOSE)
 
 
 if __name__ == "__main__":
-    _watch(sys.argv[1], os.getppid())
+    _reap(sys.argv[1], psutil.Process(int(sys.argv[2])))

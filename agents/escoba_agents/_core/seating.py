@@ -8,12 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from escoba_env._engine.cards import CARDS
 from escoba_env._engine.compiler import kernel
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.rng import draw
 from escoba_env._engine.state import PLAYS
-from escoba_env._internal import GameRows, action_refusal, decode, encode, refusal
+from escoba_env._internal import GameRows, decode, encode, refusal
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_ints
 from escoba_env._support.console import printable
@@ -21,7 +20,7 @@ from escoba_env._support.console import printable
 from .agent import AgentError, BuiltInAgent
 from .entrants import Entrant
 from .errors import summarise
-from .policies import PolicyAgent, batched
+from .policies import PolicyAgent, batched, form_of, with_hint
 
 OnFault = Callable[[int, BaseException], None]  # called with the row; it may raise
 
@@ -133,18 +132,19 @@ class InstancePlayer:
 
 
 class BatchPlayer:
-    """One `act_batch` policy for all slots, asked again for the rows where a pick is due."""
+    """One `act_batch` policy for all slots, asked again for the rows whose move isn't settled."""
 
     def __init__(self, policy: Any, batch: GameRows, on_fault: OnFault) -> None:
         self._policy, self._batch, self._on_fault = policy, batch, on_fault
         self._first = np.ones(len(batch) * batch.rules.players, np.bool_)
+        self._form = form_of(policy)
 
     def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
         self._first[rows * self._batch.rules.players + seats] = True
 
     def choose(self, rows: Array) -> Array:
         batch, moves = self._batch, np.full(len(rows), NO_MOVE)
-        waiting = np.arange(len(rows))
+        waiting, form = np.arange(len(rows)), self._form
         while len(waiting):
             asked = rows[waiting]
             try:
@@ -152,15 +152,17 @@ class BatchPlayer:
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
+                with_hint(error, batch.rules, form)
                 for row in asked.tolist():
                     self._on_fault(row, error)
                 break
-            legal = (actions >= 0) & (actions < CARDS)
-            legal &= batch.legal_actions(asked) >> actions % CARDS & 1 == 1
+            legal = (actions >= 0) & (actions < form.size)
+            legal &= batch.legal_actions(asked, form) >> actions % form.size & 1 == 1
             for row, action in zip(asked[~legal].tolist(), actions[~legal].tolist(), strict=True):
-                self._on_fault(row, action_refusal(batch.games[row], action))
+                refused = form.refusal(batch.games[row], action)
+                self._on_fault(row, with_hint(refused, batch.rules, form))
             waiting = waiting[legal]
-            moves[waiting] = batch.spell(rows[waiting], actions[legal])
+            moves[waiting] = batch.act(rows[waiting], actions[legal], form)
             waiting = waiting[moves[waiting] == NO_MOVE]
         return moves
 
@@ -169,5 +171,7 @@ class BatchPlayer:
         slots = rows * self._batch.rules.players + seats
         first = self._first[slots]
         self._first[slots] = False
-        actions = self._policy.act_batch(*self._batch.observe(rows, seats), slots, first)
+        actions = self._policy.act_batch(
+            *self._batch.observe(rows, seats, self._form), slots, first
+        )
         return check_ints("actions", actions, len(rows))

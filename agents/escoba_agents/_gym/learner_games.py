@@ -9,7 +9,6 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from escoba_env import Game, Rules
-from escoba_env._engine.cards import CARDS
 from escoba_env._engine.compiler import kernel
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.rng import draw
@@ -19,6 +18,7 @@ from escoba_env._internal import (
     ILLEGAL_MODES,
     NO_GAME,
     GameRows,
+    check_form,
     check_render_mode,
     draws,
     observation_space,
@@ -72,7 +72,9 @@ class LearnerGames:
         illegal: str = "random",
         flat: bool = False,
         render_mode: str | None = None,
+        actions: str = "cards",
     ) -> None:
+        self.form = form = check_form(actions)
         self.rules = rules = Rules(players, teams, target, rounds, prime)
         self.render_mode = check_render_mode(render_mode)
         self._seat = None if seat is None else check_int("seat", seat, 0, rules.players - 1)
@@ -81,14 +83,14 @@ class LearnerGames:
         if not isinstance(flat, bool):
             raise TypeError(f"flat must be true or false, not {flat!r}")
         self._flat = flat
-        whole = observation_space(rules)
+        whole = observation_space(rules, form)
         self.observation_space: spaces.Space[Any] = whole["observation"] if flat else whole
-        self.action_space = spaces.Discrete(CARDS)
+        self.action_space = spaces.Discrete(form.size)
 
         self._batch = GameRows(size, rules)
         self.opponents = Opponents(opponent, self._batch)
         self.all = self._batch.all
-        self.masks = np.zeros((len(self.all), CARDS), np.int8)  # as last observed
+        self.masks = np.zeros((len(self.all), form.size), np.int8)  # as last observed
         self._seats = np.full(len(self.all), -1)  # -1 before a row's first game
         self._next_seeds = np.full(len(self.all), -1)  # drawn at first use, so that copies differ
         self._replaced = 0
@@ -151,8 +153,8 @@ class LearnerGames:
         self.check_ready()
         batch, rows = self._batch, np.flatnonzero(~self.over)
         actions = check_ints("actions", actions, len(self.all))[rows]
-        legal = batch.legal_actions(rows)
-        batch.check_actions(rows, legal, actions, self._replaces)
+        legal = batch.legal_actions(rows, self.form)
+        batch.check_actions(rows, legal, actions, self.form, self._replaces)
         illegal = legal >> actions & 1 == 0
         self._count_replaced(int(illegal.sum()))
         self._ready = False  # and stays so if an opponent fails
@@ -160,7 +162,7 @@ class LearnerGames:
         if illegal.any():
             replaced[rows] = illegal
             actions[illegal] = self._random_actions(rows[illegal], legal[illegal])
-        moves = batch.spell(rows, actions)
+        moves = batch.act(rows, actions, self.form)
         settled = moves != NO_MOVE
         self._play(rows[settled], moves[settled], rewards)
         self._play_others(rows, rewards)
@@ -169,7 +171,7 @@ class LearnerGames:
 
     def observe(self, rows: Array) -> Observation:
         """Return the learner's observations. A finished game allows only an idle action."""
-        vectors, masks = self._batch.observe(rows, self._seats[rows])
+        vectors, masks = self._batch.observe(rows, self._seats[rows], self.form)
         masks[:, IDLE_ACTION] |= self._batch.games["over"][rows]
         self.masks[rows] = masks
         return vectors if self._flat else {"observation": vectors, "action_mask": masks}
@@ -210,7 +212,7 @@ class LearnerGames:
 
     def _random_actions(self, rows: Array, legal: Array) -> Array:
         drawn = self._replacements[rows] = _own_draws(self._replacements[rows], 1)[:, 0]
-        so_far = np.cumsum(legal[:, None] >> np.arange(CARDS) & 1, axis=1)
+        so_far = np.cumsum(legal[:, None] >> np.arange(self.form.size) & 1, axis=1)
         return np.argmax(so_far > (drawn % so_far[:, -1])[:, None], axis=1)
 
     def _play_others(self, rows: Array, rewards: Array) -> None:

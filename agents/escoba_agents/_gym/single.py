@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from escoba_env import Game
-from escoba_env._engine.cards import CARDS
 from escoba_env._internal import NO_GAME, RENDER_FPS, RENDER_MODES
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed, seed_from
@@ -41,7 +40,7 @@ class EscobaGymEnv(gymnasium.Env[Observation, Any]):
         self._games.opponents.replace(opponent)
 
     def action_masks(self) -> Array:
-        """Return bool [40]: the legal actions."""
+        """Return bool [actions]: the legal actions."""
         return self._games.action_masks()[0]
 
     def reset(
@@ -58,7 +57,8 @@ class EscobaGymEnv(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._games.over[0]:
             raise ResetNeeded(NO_GAME)
-        rewards, replaced = self._games.step([check_int("an action", action, 0, CARDS - 1)])
+        action = check_int("an action", action, 0, self._games.form.size - 1)
+        rewards, replaced = self._games.step([action])
         observation, info = self._observe(replaced)
         return observation, float(rewards[0]), bool(self._games.over[0]), False, info
 

@@ -59,7 +59,7 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         self._games.opponents.replace(opponent)
 
     def action_masks(self) -> Array:
-        """Return bool [num_envs, 40]: the legal actions."""
+        """Return bool [num_envs, actions]: the legal actions."""
         return self._games.action_masks()
 
     def reset(
@@ -136,14 +136,15 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         everywhere = np.ones(self.num_envs, np.bool_)
         info = _present(self._games.info(replaced), everywhere)
         if ends and not ends["_final_obs"].any():
-            return observations, _NoGameEnded(info, ends)
+            unlisted = {"final_obs": ends.pop("final_obs")}
+            return observations, _NoGameEnded(info | ends, unlisted)
         return observations, info | ends
 
 
 class _NoGameEnded(dict[str, Any]):
     """An info that lists no `final_obs`, as Gymnasium's don't, since TorchRL fails on an empty one.
 
-    Programs that index those keys at every step still get them.
+    Programs that index it at every step still get it.
     """
 
     def __init__(self, info: Any = (), unlisted: dict[str, Any] | None = None) -> None:

@@ -7,11 +7,12 @@ from escoba_env._engine.cards import without_lowest
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import lowest, scratch
 from escoba_env._engine.moves import NO_MOVE, make_move
-from escoba_env._engine.state import State, unseen_by
+from escoba_env._engine.odds import capturers
+from escoba_env._engine.state import State, hand_size_at, unseen_by
 from escoba_env._support.arrays import Array
 
-from .danger import capturers, danger
-from .worth import KINDS, TAKES, best_take, find_takes, hand_size_at, haul_worth, of_kind
+from .danger import danger
+from .worth import KINDS, TAKES, best_take, find_takes, haul_worth, of_kind
 
 
 @inline

@@ -6,20 +6,22 @@ from escoba_env._engine.captures import table_before
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.moves import NO_MOVE
-from escoba_env._engine.state import HAND, State, hand_size, leader, unseen_by
+from escoba_env._engine.state import (
+    State,
+    first_play_of_deal,
+    hand_size,
+    hand_size_at,
+    leader,
+    unseen_by,
+)
 from escoba_env._support.arrays import Array
 
 from .cautious import cautious_score, score_kinds
-from .worth import KINDS, TAKES, find_takes, hand_size_at
+from .worth import KINDS, TAKES, find_takes
 
 # The chance that a player passes over a card, by how much better its move scores than the one made.
 _WIDEST_GAP = 150
 _PASSED_OVER = 0.02 + 0.98 / (1 + np.exp(np.arange(-_WIDEST_GAP, _WIDEST_GAP + 1) / 13))
-
-
-@inline
-def first_play_of_deal(game: State) -> int:
-    return game.plays - game.plays % (HAND * game.players)
 
 
 @inline

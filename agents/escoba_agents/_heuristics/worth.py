@@ -23,7 +23,7 @@ from escoba_env._engine.cards import (
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import count, lowest, scratch
 from escoba_env._engine.moves import haul_of, take_of
-from escoba_env._engine.state import HAND, PLAYS, State
+from escoba_env._engine.state import HAND
 from escoba_env._support.arrays import Array
 
 POINT = 100
@@ -160,9 +160,3 @@ def reply_to(table: int, holdings: Array, held: int) -> float:
     takes = scratch(TAKES, 0)
     find_takes(table, takes)
     return expected_gain(takes, holdings, held)
-
-
-@inline
-def hand_size_at(game: State, play: int) -> int:
-    """Return how many cards the maker of a round's play holds: none after the last."""
-    return HAND - play // game.players % HAND if play < PLAYS else 0

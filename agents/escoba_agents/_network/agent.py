@@ -7,8 +7,9 @@ from escoba_env import Rules
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_number
 
-from .._core.agent import BuiltInAgent
-from .forward import choose_moves
+from .._core.agent import KnownAgent
+from .._core.choices import Choices
+from .forward import choose_moves, weigh_moves
 from .layers import Net, pack
 from .weights_file import Weights, load_weights, shipped_path
 
@@ -18,18 +19,34 @@ def shipped_net(players: int, sides: int) -> Net:
     return pack(load_weights(shipped_path(Rules(players, teams=sides < players))).tensors)
 
 
-class NetworkAgent(BuiltInAgent):
+class _ByNetwork(KnownAgent):
+    def __init__(self, temperature: float = 0.0) -> None:
+        self._temperature = check_number("temperature", temperature, 0, 100)
+
+    def _net_for(self, views: Array) -> Net:
+        raise NotImplementedError
+
+    def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
+        if len(views):
+            choose_moves(views, self._net_for(views), self._temperature, seeds, moves)
+
+    def _weigh(self, views: Array, choices: Choices) -> None:
+        if len(views):
+            weigh_moves(views, self._net_for(views), self._temperature, choices)
+
+
+class NetworkAgent(_ByNetwork):
     """A network held in memory."""
 
     def __init__(self, weights: Weights, temperature: float = 0.0) -> None:
         self._weights, self._net, self._name = weights, pack(weights.tensors), "the network"
-        self._temperature = check_number("temperature", temperature, 0, 100)
+        super().__init__(temperature)
 
     def _check_rules(self, rules: Rules) -> None:
         self._weights.check_rules(self._name, rules)
 
-    def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
-        choose_moves(views, self._net, self._temperature, seeds, moves)
+    def _net_for(self, views: Array) -> Net:
+        return self._net
 
 
 class TrainedAgent(NetworkAgent):
@@ -40,13 +57,8 @@ class TrainedAgent(NetworkAgent):
         self._name = path
 
 
-class ShippedAgent(BuiltInAgent):
+class ShippedAgent(_ByNetwork):
     """The shipped network on hand-made features, with no search. `temperature` makes it sample."""
 
-    def __init__(self, temperature: float = 0.0) -> None:
-        self._temperature = check_number("temperature", temperature, 0, 100)
-
-    def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
-        if len(views):
-            net = shipped_net(int(views["players"][0]), int(views["sides"][0]))
-            choose_moves(views, net, self._temperature, seeds, moves)
+    def _net_for(self, views: Array) -> Net:
+        return shipped_net(int(views["players"][0]), int(views["sides"][0]))

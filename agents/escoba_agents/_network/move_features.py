@@ -5,13 +5,14 @@ from escoba_env._engine.cards import ACES, COINS, SEVEN_OF_COINS, SEVENS, SIXES,
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import count, scratch
 from escoba_env._engine.moves import card_of, haul_of, take_of
+from escoba_env._engine.odds import capturers, chance_of_any, sweepers
 from escoba_env._engine.scoring import CARDS_AWARD, COINS_AWARD, PRIME_AWARD
-from escoba_env._engine.state import State, seat_after, side_of, unseen_by
+from escoba_env._engine.state import State, hand_size_at, seat_after, side_of, unseen_by
 from escoba_env._support.arrays import Array
 
 from .._heuristics import worth
 from .._heuristics.cautious import cautious_move, score_kinds
-from .._heuristics.danger import capturers, chance_of_any, danger, sweepers
+from .._heuristics.danger import danger
 from .._heuristics.forecast import FORECAST, OUTCOMES, forecast_by_formula, prime_merit
 from .._heuristics.worth import KINDS, POINT, TAKES
 from .position_features import CARD_FEATURES, TABLE_FEATURES, put, put_cards, put_one_hot, put_table
@@ -67,14 +68,14 @@ def write_move(game: State, move: int, holdings: Array, forecast: Array, out: Ar
     at = _add_set(out, put_cards(out, at, hand, 1.0), game, hand, 0.7)
     at = put(out, at, 1.0 * count(hand & capturers(table)))
     at = put(out, at, 1.0 * count(hand & sweepers(table)))
-    if worth.hand_size_at(game, game.plays + 1):
+    if hand_size_at(game, game.plays + 1):
         _put_replies(out, at, game, table, hand, holdings)
 
 
 @inline
 def _put_replies(out: Array, at: int, game: State, table: int, hand: int, holdings: Array) -> None:
     """Describe the next player's cautious reply, and the mover's own follow-up to each."""
-    unseen, held = unseen_by(game, game.turn), worth.hand_size_at(game, game.plays + 1)
+    unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)
     takes = scratch(TAKES, 0)
     worth.find_takes(table, takes)
     able = capturers(table)
@@ -89,8 +90,8 @@ def _put_replies(out: Array, at: int, game: State, table: int, hand: int, holdin
         scratch(KINDS, 0),
         scratch(KINDS, 1.0),
     )
-    third_held = worth.hand_size_at(game, game.plays + 2)
-    last_held = worth.hand_size_at(game, game.plays + game.players + 1)
+    third_held = hand_size_at(game, game.plays + 2)
+    last_held = hand_size_at(game, game.plays + game.players + 1)
     score_kinds(table, takes, unseen, unseen | hand, third_held, replies, scores)
     worth.find_favourites(scores, holdings, held, probabilities)
     rest = at + 2 * _HAUL_FEATURES

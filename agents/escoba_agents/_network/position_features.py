@@ -7,11 +7,12 @@ the standing and the mover's own knowledge. Both are relative to the side that m
 from escoba_env._engine.cards import ACES, ALL, COINS, SEVEN_OF_COINS, SEVENS, SIXES, total
 from escoba_env._engine.compiler import inline
 from escoba_env._engine.intrinsics import count
+from escoba_env._engine.odds import capturers, chance_of_any, sweepers
 from escoba_env._engine.scoring import CARDS_AWARD, COINS_AWARD, PRIME_AWARD, prime_strength
 from escoba_env._engine.state import HAND, MAX_SEATS, State, captured, side_of, wrap
 from escoba_env._support.arrays import Array
 
-from .._heuristics.danger import capturers, chance_of_any, danger, sweepers
+from .._heuristics.danger import danger
 from .._heuristics.forecast import OUTCOMES, expected_points, forecast_by_formula, prime_merit
 from .._heuristics.worth import POINT
 

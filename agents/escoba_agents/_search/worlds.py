@@ -9,10 +9,17 @@ from escoba_env._engine.hidden import fill_other_hands, hidden_cards, shuffle_in
 from escoba_env._engine.intrinsics import count, lowest, scratch, wide
 from escoba_env._engine.moves import NO_MOVE, card_of, haul_of, take_of
 from escoba_env._engine.rng import draw
-from escoba_env._engine.state import NOBODY, State, seat_after, side_of, unseen_by
+from escoba_env._engine.state import (
+    NOBODY,
+    State,
+    first_play_of_deal,
+    seat_after,
+    side_of,
+    unseen_by,
+)
 from escoba_env._support.arrays import Array
 
-from .._heuristics.hand_reading import first_play_of_deal, read_hand
+from .._heuristics.hand_reading import read_hand
 from .._heuristics.shortlist import SHORTLIST
 from .._heuristics.worth import KINDS, kind_of
 from .._network.forward import move_logits, softmax

@@ -5,6 +5,7 @@ import io
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from escoba_agents import Settings, match, tournament, train
+from escoba_agents._ui.terminal.dialogue import Dialogue
 from escoba_env import Rules
 from escoba_env._support.files import locked
 from escoba_env.records import read_records
@@ -102,6 +104,7 @@ def test_play_adds_a_game_and_changes_no_earlier_byte(escoba, encoding):
     [
         (f"{MATCH} --record games", "games"),
         (f"{MATCH} --resume kept", "kept"),
+        (f"{PLAY} --record games", "games"),
         (f"{TOURNAMENT} --record games", "games"),
         (f"{TOURNAMENT} --out out", "out"),
         ("train --steps 1 --out out", "out"),
@@ -125,7 +128,7 @@ def test_play_waits_for_another_writer(escoba):
     def write():
         with locked(Path("games")):
             held.set()
-            time.sleep(1)
+            time.sleep(0.5)
             Path("games").write_bytes(SAMPLE.read_bytes())
 
     threading.Thread(target=write).start()
@@ -137,7 +140,7 @@ def test_play_waits_for_another_writer(escoba):
 def test_a_lock_lets_one_through_at_a_time_and_leaves_no_file():
     def add_up():
         for _ in range(10):
-            with locked(Path("sum"), wait=True):
+            with locked(Path("sum"), wait=60):
                 Path("sum").write_text(str(int(Path("sum").read_text()) + 1))
 
     Path("sum").write_text("0")
@@ -161,3 +164,27 @@ def test_training_goes_on_and_saves_when_nobody_reads_its_output():
         process.stdout.readline()
         process.stdout.close()
     assert Path("run/results.json").is_file()
+
+
+def test_an_agent_that_meets_itself_can_have_only_distinct_games_recorded(escoba):
+    command = "match expert expert --rounds 1"
+    assert "4 of the 8 games recorded repeat" in escoba(f"{command} --deals 4 --record all")[2]
+    for deals in (3, 4):
+        status, _, said = escoba(
+            f"{command} --deals {deals} --record some --resume kept --distinct"
+        )
+        assert status == 0 and "repeat" not in said
+    assert list(read_records("some")) == list(read_records("all"))[::2]
+
+
+def test_a_game_that_cannot_be_added_to_its_file_is_kept_elsewhere(escoba, monkeypatch):
+    monkeypatch.setattr(Dialogue, "run", lambda _: Path("games").write_text("now my notes"))
+    monkeypatch.setattr(tempfile, "tempdir", ".")
+    status, _, said = escoba(f"{PLAY} --record games")
+    (spare,) = Path().glob("escoba-*/game.jsonl")
+    assert status == 2 and str(spare) in said and len(list(read_records(spare))) == 1
+
+
+def test_a_tournaments_record_can_lie_in_its_new_folder(escoba):
+    assert escoba(f"{TOURNAMENT} --out out --record out/games")[0] == 0
+    assert len(list(read_records("out/games"))) == 6

@@ -1,5 +1,6 @@
 """Kept deals are reused only as far as a replay, or the user, vouches for them."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,14 @@ def test_a_bot_that_does_not_repeat_is_still_caught_if_it_scores_differently():
 def test_the_check_can_be_left_out_and_that_is_said(capsys):
     assert play("1 0") == play("0 0", recheck=False)
     assert "NOT VERIFIED: zoe wasn't checked" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("faults", "resumes"), [(1, True), (9999, False)])
+def test_a_passing_fault_is_no_change_but_a_mended_bot_is(faults, resumes):
+    flaky = BOT.replace("skill, noise =", "assert not next(FAULTS, 0); skill, noise =")
+    Path("bot.py").write_text(flaky + "FAULTS = iter([1] * int(open('faults').read()))")
+    Path("faults").write_text(str(faults))
+    assert play("1 0", on_error="forfeit").agents[1].faults
+    Path("faults").write_text("0")
+    with nullcontext() if resumes else pytest.raises(ValueError, match="has changed"):
+        assert play("1 0", on_error="forfeit").reused_deals == 40

@@ -17,12 +17,14 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 ESCOBA = [sys.executable, "-m", "escoba_agents"]
 PATIENCE = 30  # seconds: a command that ignores its signal runs for many minutes
 BOTS = """
-import os, pathlib, subprocess, time
+import multiprocessing, os, pathlib, subprocess, time
 
 class Stuck:
     def act(self, view):
-        helpers = [subprocess.Popen(["sleep", "600"], start_new_session=apart) for apart in (0, 1)]
-        pathlib.Path("pids.new").write_text(f"{os.getpid()} {helpers[0].pid} {helpers[1].pid}")
+        ways = [{}, {"start_new_session": True}, {"env": {}}]
+        pids = [subprocess.Popen(["sleep", "600"], **way).pid for way in ways]
+        pids += [os.getpid(), os.fork() or time.sleep(600)]
+        pathlib.Path("pids.new").write_text(" ".join(map(str, pids)))
         os.rename("pids.new", "pids")
         while True:
             sum(range(10**14))  # one C call, with the GIL
@@ -34,8 +36,10 @@ class Steady:
         return view.legal_moves()[0]
 
 class Starter:
+    pool = None
     def act(self, view):
         if not os.path.exists("pids"):
+            Starter.pool = multiprocessing.Pool(2)
             pathlib.Path("pids").write_text(str(subprocess.Popen(["sleep", "600"]).pid))
         return view.legal_moves()[0]
 """
@@ -78,7 +82,7 @@ def wait_until(condition, seconds=200):
 
 def noted_processes():
     wait_until(Path("pids").exists)
-    time.sleep(0.1)
+    time.sleep(0.5)
     return list(map(int, Path("pids").read_text().split()))
 
 
@@ -109,7 +113,8 @@ def test_ctrl_c_stops_a_long_search_cleanly(start, words):
     [
         ("--move-time 500", signal.SIGTERM),
         ("--move-time 500", signal.SIGKILL),
-        ("", signal.SIGTERM),
+        ("", signal.SIGHUP),
+        ("", signal.SIGKILL),
     ],
 )
 def test_a_bot_stuck_in_c_and_its_programs_end_with_the_arena(start, flags, stop):

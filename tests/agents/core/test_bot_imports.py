@@ -1,6 +1,7 @@
 """A bot gets its own modules, whenever and however it imports them."""
 
 import importlib
+import shutil
 import sys
 from pathlib import Path
 
@@ -18,6 +19,7 @@ WAYS = {  # at the top of the file, and in `act`
     "all in a move": ("", f"{ADD}; import brain as found"),
     "by importlib": (ADD, "found = importlib.import_module('brain')"),
     "by pickle": (f"{ADD}; import brain", "found = pickle.loads(pickle.dumps(brain.Thought()))"),
+    "a namespace package": ("from lib import brain", "found = brain"),
     "a neighbour in a move": ("", "import lib.brain as found"),
 }
 BOT = """
@@ -41,6 +43,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def write_bots(way):
+    Path("lib").mkdir()
+    sys.path.append(str(Path.cwd()))
     for name, place in (("v1", 0), ("v2", -1)):
         Path(name, "lib").mkdir(parents=True)
         Path(name, "bot.py").write_text(BOT.format(*WAYS[way]))
@@ -90,3 +94,19 @@ def test_a_module_that_the_program_has_loaded_from_the_same_file_is_shared(tmp_p
     sys.path.insert(0, str(tmp_path / "v2" / "lib"))
     importlib.import_module("brain").PLACE = 1
     assert load_agent("v2/bot.py:Bot").act(VIEW) == VIEW.legal_moves()[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("'lib'", "'site-packages'"),
+        ("    def act(", "    def __init__(self):\n        self.act = self.go\n    def go("),
+    ],
+    ids=["vendored libraries", "act set by the constructor"],
+)
+def test_less_usual_bots_keep_their_modules_too(old, new):
+    write_bots("in a move")
+    for name in ("v1", "v2"):
+        shutil.copytree(Path(name, "lib"), Path(name, "site-packages"))
+        Path(name, "bot.py").write_text(Path(name, "bot.py").read_text().replace(old, new))
+    assert margin("v1/bot.py:Bot", "v2/bot.py:Bot") == margin(Alone(0), Alone(-1))

@@ -45,6 +45,7 @@ def test_a_generator_that_is_set_decides_the_games(make):
         return first_sight(env), first_sight(env)
 
     assert games(1) == games(1) != games(2)
+    make().np_random = np.random.RandomState(0)  # which older wrappers set
 
 
 def test_supersuits_copies_play_different_games():
@@ -125,7 +126,7 @@ def test_the_same_step_info_lists_final_observations_only_when_there_are_some():
     for _ in range(25):
         _, _, ended, _, info = games.step(info["action_mask"].argmax(axis=1))
         assert ("final_obs" in info) == ended.any()
-        assert info["_final_obs"].tolist() == ended.tolist()
+        assert dict(info)["_final_obs"].tolist() == ended.tolist() and len(info["final_obs"]) == 2
 
 
 def test_the_sb3_env_has_a_frame_rate_and_prints_for_a_human(capsys):

@@ -51,7 +51,7 @@ def test_it_steps_as_sync_vector_env_does_over_single_envs(options, mode):
         actions = mostly_legal(native.action_masks(), rng)
         (*results, info), (*expected, expected_info) = native.step(actions), sync.step(actions)
         assert data_equivalence(results, expected, exact=True)
-        assert info.keys() == expected_info.keys() >= first.keys()
+        assert info.keys() - {"final_obs"} == first.keys() and info.keys() >= expected_info.keys()
         assert info["action_mask"].any(axis=1).all()
         for key in ("action_mask", "seat", "opponent"):
             assert np.array_equal(info[key], expected_info[key])

@@ -20,6 +20,7 @@ from importlib.machinery import PathFinder
 from typing import IO, Any
 
 import cloudpickle
+import psutil
 
 from ..._core.reaper import Reaper, kill_family
 
@@ -124,7 +125,8 @@ class Process:
 
     def kill(self) -> None:
         if self.alive:
-            kill_family(self._child.pid)
+            with suppress(psutil.Error):
+                kill_family(psutil.Process(self._child.pid))
             if hasattr(os, "killpg"):
                 with suppress(OSError):  # its group holds the orphans of what the bot has started
                     os.killpg(self._child.pid, signal.SIGKILL)
@@ -200,6 +202,8 @@ def serve() -> None:
 
     def listen_until_orphaned() -> None:
         _listen(incoming, requests)
+        if hasattr(os, "killpg"):  # with whatever the bot has started
+            os.killpg(0, signal.SIGKILL)
         os._exit(0)
 
     threading.Thread(target=listen_until_orphaned, daemon=True).start()

@@ -83,10 +83,6 @@ class Scorekeeper:
                 incidents[entrant] = self._incident(row, entrant, failure)
         held = self.holders[:, None, :sides] == np.arange(len(fixture.entrants))[:, None]
         by_deal = (held @ self._counts).reshape(len(self._deals), sides, -1, COLUMNS).sum(axis=1)
-        lines = [
-            self._record(row, failures.get(row)).to_json().encode() + b"\n"
-            for row in (range(len(self.rows)) if fixture.recorded else ())
-        ]
         return Block(
             self._deals.start,
             rounds.reshape(-1, sides).sum(axis=1),
@@ -94,8 +90,21 @@ class Scorekeeper:
             self.seconds,
             self.moves,
             list(incidents.values()),
-            [b"".join(lines[at : at + sides]) for at in range(0, len(lines), sides)],
+            *self._lines(failures),
         )
+
+    def _lines(self, failures: dict[int, BotFailure]) -> tuple[list[bytes], list[int]]:
+        """Return each deal's recorded games, and how many of them repeat an earlier one."""
+        sides, lines, copies = self._fixture.rules.sides, [], []
+        for first in range(0, len(self.rows), sides) if self._fixture.recorded else ():
+            rows = range(first, first + sides)
+            moves = [b"".join(log[row].tobytes() for log in self._codes) for row in rows]
+            new = sorted({first + moves.index(each) for each in moves} | failures.keys() & rows)
+            kept = new if self._fixture.distinct else rows
+            games = (self._record(row, failures.get(row)).to_json() + "\n" for row in kept)
+            lines.append("".join(games).encode())
+            copies.append(len(kept) - len(new))
+        return lines, copies
 
     def _forfeit(self, row: int, entrant: int) -> None:
         """Strike the entrant's points; give each other side its escobas and every award."""

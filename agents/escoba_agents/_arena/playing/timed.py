@@ -9,7 +9,7 @@ import numpy as np
 
 from escoba_env import Game, Rules
 from escoba_env._engine.moves import NO_MOVE
-from escoba_env._internal import GameRows, copy_games
+from escoba_env._internal import CARD_FORM, MOVE_FORM, GameRows, copy_games
 from escoba_env._support.arrays import Array
 
 from ..._core.entrants import Entrant
@@ -127,12 +127,12 @@ class _Seats:
         """Use each kernel that a move may need, so that no bot's clock pays for loading it."""
         batch, rows = self._batch, self._batch.all[:1]
         batch.start(rows, rows)
-        batch.observe(rows, rows)
         batch.are_legal(rows, rows)
         view = batch.views(rows)[0]
-        batch.spell(rows, np.array(view.hand[:1]))
-        view.observation()
-        view.actions(view.legal_moves()[0])
+        for form in (MOVE_FORM, CARD_FORM):
+            batch.observe(rows, rows, form)
+            batch.act(rows, np.array(view.actions(view.legal_moves()[0], form.name)[:1]), form)
+            view.observation(actions=form.name)
         view.sample(np.random.default_rng(0)).view()
         game = Game(Rules(rounds=2), seed=0)
         while not game.winners:

@@ -71,7 +71,7 @@ class ProgressFile:
         self._first_block = self._end
 
     def refusal(self, reason: str) -> ValueError:
-        return ValueError(f"can't resume from {self.name}: {reason}; use --fresh to start anew")
+        return ValueError(f"can't resume from {self.name}: {reason}. Use --fresh to start anew")
 
     def blocks(self) -> Iterator[Block]:
         """Yield the finished blocks. Each is kept once the next is asked for.

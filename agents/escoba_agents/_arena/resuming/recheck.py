@@ -10,10 +10,11 @@ from scipy.special import stdtrit
 
 from escoba_env._support.arrays import Array
 
-from ..block import POINTS, Block
+from ..block import FAULTS, POINTS, Block
 
 SAME, CHANGED, UNREPEATABLE = "same", "changed", "unrepeatable"
 _LEAST, _MOST, _ONE_IN = 16, 256, 10  # deals in a sample
+_PASSING_FAULTS = 1 / 8  # of the sample: a lost connection, say, and no sign of a mended bot
 _FALSE_ALARMS = 0.001
 
 
@@ -32,6 +33,10 @@ def compare(sample: Sequence[Block], replay: Callable[[range], Block]) -> str:
     again = [replay(range(block.start, block.stop)) for block in sample]
     if all(map(_same, sample, again)):
         return SAME
+    kept, now = (np.concatenate([block.counts for block in blocks]) for blocks in (sample, again))
+    differing = (kept + now)[(kept != now).any(axis=(1, 2))]
+    if differing[:, :, FAULTS].any(axis=1).all() and len(differing) <= _PASSING_FAULTS * len(kept):
+        return UNREPEATABLE
     if all(_same(block, replay(range(block.start, block.stop))) for block in again):
         return CHANGED
     gaps = _leads(again) - _leads(sample)

@@ -1,5 +1,6 @@
 """Writing a match's games to a file as they finish."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -23,18 +24,25 @@ def claim_records(path: Path | None) -> Iterator[None]:
 
 def kept_size(path: Path, fixture: Fixture, deals_kept: int) -> int:
     """Return where the games of `deals_kept` deals end, in a file that must hold them."""
-    games, line, end = deals_kept * fixture.rules.sides, b"", 0
-    if games and path.is_file():
+    sides, end, games, last, deals = fixture.rules.sides, 0, 0, [], 0
+    if deals_kept and path.is_file():
         with path.open("rb") as file:
-            for _ in range(games):
-                line = file.readline(MAX_LINE)
-            end = file.tell()
-    if games and not (line.endswith(b"\n") and _ends_deal(path, games, line, fixture)):
+            lines = iter(lambda: file.readline(MAX_LINE), b"")
+            for _, of_deal in itertools.islice(itertools.groupby(lines, _first_deck), deals_kept):
+                last = list(itertools.islice(of_deal, sides))
+                end, games, deals = end + sum(map(len, last)), games + len(last), deals + 1
+    whole = deals == deals_kept and (fixture.distinct or games == deals * sides)
+    if deals_kept and not (whole and _is_of_deal(path, games, last, fixture, deals - 1)):
+        held = "distinct games" if fixture.distinct else f"{deals_kept * sides:,} games"
         raise ValueError(
-            f"{path} doesn't hold the {games:,} games that the match resumes after; "
+            f"{path} doesn't hold the {held} that the match resumes after; "
             "leave out the record, or use --fresh"
         )
     return end
+
+
+def _first_deck(line: bytes) -> bytes:
+    return line.partition(b'"decks":["')[2].partition(b'"')[0]
 
 
 class RecordWriter:
@@ -58,9 +66,10 @@ class RecordWriter:
                 self._file.close()
 
 
-def _ends_deal(path: Path, games: int, line: bytes, fixture: Fixture) -> bool:
-    record = read_line(path, games, line.decode(errors="replace"))
-    deal = games // fixture.rules.sides - 1
+def _is_of_deal(path: Path, games: int, lines: list[bytes], fixture: Fixture, deal: int) -> bool:
+    if not lines[-1].endswith(b"\n"):
+        return False
+    record = read_line(path, games - len(lines) + 1, lines[0].decode(errors="replace"))
     dealt = Game(fixture.rules, seed=int(fixture.game_seeds(range(deal, deal + 1))[0]))
-    names = tuple(fixture.entrants[index].name for index in fixture.holders(1)[-1])
+    names = tuple(fixture.entrants[index].name for index in fixture.holders(1)[0])
     return record.agents == names and record._start().view() == dealt.view()

@@ -1,0 +1,81 @@
+"""The observation for whole moves: the position, and then the facts of each slot's move."""
+
+import numpy as np
+
+from .._support.arrays import Array
+from .cards import CARDS, COINS, SEVEN_OF_COINS, SEVENS, without_lowest
+from .compiler import always_inline, inline
+from .intrinsics import count, lowest, scratch, wide, write_plane
+from .move_facts import FACTS, read_turn, write_facts, write_page_turn
+from .moves import NO_MOVE, card_of, take_of
+from .observation import count_parts, write_counts
+from .slots import LAST_SLOT, SLOTS, list_page
+from .state import HAND, OPENING, State, side_of, wrap
+
+CARD_LEVEL = 1 / 8  # of a card in a set: at 1 the sets drown the facts
+_CARDS_UNIT, _COINS_UNIT, _SEVENS_UNIT = 20, 5, 2
+_PILE_COUNTS = 4
+
+
+def move_observation_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
+    """Return each part's length and upper bound, in order."""
+    sets = {"hand": 1, "table": 1, "piles": sides, "played_at": 1, "taken_at": 1}
+    return {
+        **{name: (CARDS * number, CARD_LEVEL) for name, number in sets.items()},
+        "pile_counts": (_PILE_COUNTS * sides, 2),
+        **count_parts(players, sides),
+        "moves": (SLOTS * FACTS, CARDS),
+    }
+
+
+@always_inline
+def _write_deal_so_far(game: State, out: Array, at: int) -> int:
+    """Write, for each card, which play of this deal played it, and which took it."""
+    write_plane(out, at, 0, 0)
+    write_plane(out, at + CARDS, 0, 0)
+    dealt_at = game.dealt - OPENING - HAND * game.players
+    step = CARD_LEVEL / (HAND * game.players)
+    for play in range(dealt_at, game.plays):
+        if game.moves[play] != NO_MOVE:
+            level, take = (play - dealt_at + 1) * step, take_of(game.moves[play])
+            out[np.uint64(at + card_of(game.moves[play]))] = level
+            while take:
+                out[np.uint64(at + CARDS + lowest(take))] = level
+                take = without_lowest(take)
+    return at + 2 * CARDS
+
+
+@always_inline
+def _write_position(game: State, seat: int, out: Array) -> int:
+    side, sides = side_of(game, seat), wide(game.sides)
+    write_plane(out, 0, game.hands[seat], CARD_LEVEL)
+    write_plane(out, CARDS, game.table, CARD_LEVEL)
+    for i in range(sides):
+        write_plane(out, (2 + i) * CARDS, game.piles[wrap(side + i, sides)], CARD_LEVEL)
+    at = _write_deal_so_far(game, out, (2 + sides) * CARDS)
+    for i in range(sides):
+        pile, counts = game.piles[wrap(side + i, sides)], out[np.uint64(at + i * _PILE_COUNTS) :]
+        counts[0] = count(pile) * (1 / _CARDS_UNIT)
+        counts[1] = count(pile & COINS) * (1 / _COINS_UNIT)
+        counts[2] = count(pile & SEVENS) * (1 / _SEVENS_UNIT)
+        counts[3] = count(pile & SEVEN_OF_COINS)
+    return write_counts(game, wide(game.players), sides, seat, out, at + sides * _PILE_COUNTS)
+
+
+@inline
+def write_move_observation(game: State, seat: int, out: Array, mask: Array) -> int:
+    """Write what a seat sees, and return its legal actions. Only the mover's slots are filled."""
+    slots, moves = out[np.uint64(_write_position(game, seat, out)) :], scratch(SLOTS, 0)
+    for i in range(SLOTS * FACTS):
+        slots[i] = 0
+    used = list_page(game, moves, wide(LAST_SLOT)) if seat == game.turn else 0
+    turn = read_turn(game)
+    for slot in range(used):
+        facts = slots[np.uint64(slot * FACTS) :]
+        if moves[slot] == NO_MOVE:
+            write_page_turn(facts)
+        else:
+            write_facts(game, moves[slot], turn, facts)
+    for slot in range(SLOTS):
+        mask[slot] = slot < used
+    return (1 << used) - 1
