@@ -14,17 +14,18 @@ from escoba_agents import Settings
 from escoba_agents._heuristics.win_chances import load_win_chances
 from escoba_agents._network import layers
 from escoba_agents._network.forward import choose_moves
-from escoba_agents._training.all_actions.branches import Judge, decide, make_moves
-from escoba_agents._training.all_actions.learner import Learner
-from escoba_agents._training.all_actions.model import new_weights
+from escoba_agents._training.all_actions.branches import Judge, decide
+from escoba_agents._training.all_actions.learner import AllActionsLearner
 from escoba_agents._training.ranks import Ranks
+from escoba_agents._training.threads import Threads
 from escoba_env import Game, Rules
+from escoba_env._engine.batch import make_moves
 from escoba_env._game.rules import copy_games
 
 
 def warm_learner(updates=20, **settings):
     settings = Settings(**settings)
-    learner = Learner(settings, new_weights(settings.rules, settings.width, 1), Ranks())
+    learner = AllActionsLearner(settings, None, Ranks(), Threads(1))
     for _ in range(updates):
         learner.update(learner.play())
     return learner
@@ -52,9 +53,9 @@ def infer(net, positions, bounds, moves):
 def shares():
     learner = warm_learner()
     playing = np.median([learner.update(learner.play())["speed/playing_share"] for _ in range(20)])
-    net, rng = layers.pack(learner.model.weights().tensors), np.random.default_rng(0)
+    net, rng = layers.pack(learner.tensors()), np.random.default_rng(0)
     everything = warm_learner(0, games=2048, min_probability=0)  # so that every move is kept
-    games = copy_games(everything.collector.batch.games)
+    games = copy_games(everything.batch.games)
     played = everything.collector.play_round(net, everything.opponents, rng)
     inference = min(
         timed(infer, net, played.positions, played.bounds, played.moves) for _ in range(3)
@@ -86,10 +87,10 @@ def precision():
 def worst_table():
     """Time one decision of the trainer, branches and all, on the table with 972 moves."""
     learner = warm_learner(2, games=6, min_probability=0)
-    collector, net = learner.collector, layers.pack(learner.model.weights().tensors)
+    collector, net = learner.collector, layers.pack(learner.tensors())
     hands, even = ["Ao Ac Ae", "Ab 3o 3c"], range(1, 40, 2)
     crowded = Game.from_position(Rules(rounds=1), hands=hands, table=even, piles=["5o 5c", ""])
-    row, buffers = np.zeros(1, np.int64), collector._buffers
+    row, buffers = np.zeros(1, np.int64), collector._buffers[0]
     judge, buffers.counts[0] = Judge(net, load_win_chances(2, 2), row), 0
     for name, game in {"an opening": Game(Rules(rounds=1), 1), "972 moves": crowded}.items():
         given = (game._row, row, np.ones(1, np.bool_), judge, 0.0, buffers, row.copy())

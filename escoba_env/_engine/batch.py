@@ -179,3 +179,16 @@ def state_rows(games: Array, out: Array) -> None:
 def conceal_rows(games: Array, rows: Array, views: Array) -> None:
     for i in range(len(rows)):
         conceal(games[rows[i]], wide(games[rows[i]].turn), views, i)
+
+
+@kernel
+def make_moves(games: Array, moves: Array) -> None:
+    """Make a legal move in every game. A round that ends stays, until `deal_next_rounds`."""
+    for row in range(len(games)):
+        play_move(games[row], moves[row])
+
+
+@kernel
+def deal_next_rounds(games: Array) -> None:
+    for row in range(len(games)):
+        deal_on(games[row])

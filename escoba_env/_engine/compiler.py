@@ -20,7 +20,8 @@ from typing import Any, TypeVar
 import numba
 from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.extending import register_jitable
 
 from .._support.console import notify
@@ -52,12 +53,39 @@ def _refuse(*_: Any) -> None:
 
 def inline(function: Function) -> Function:
     """Mark `function` as a part of kernels: it is compiled into them, and isn't for Python."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(pipeline_class=_PartCompiler, **_OPTIONS)(function)
 
 
 def always_inline(function: Function) -> Function:
     """Do as `inline`, and paste the code at every call, where LLVM might have kept a call."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, pipeline_class=_PartCompiler, **_OPTIONS)(function)
+
+
+class _PartLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):
+    """Leaves optimising a part, and making machine code of it, to the kernel that it ends up in.
+
+    numba does both for every function with all that it calls, which slows the first start a lot.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        state: Any = self.state
+        state.library = _PartLibrary(state.targetctx.codegen(), function.__qualname__)
+        state.flags.no_compile = True
+        compiled = super().compile_extra(function)
+        handle = [function].copy  # numba files a function under a built-in, which is never called
+        state.targetctx.insert_user_function(handle, compiled.fndesc, [compiled.library])
+        return compiled._replace(entry_point=handle)
 
 
 @functools.cache

@@ -6,13 +6,13 @@ from .._support.arrays import Array
 from .cards import CARDS, COINS, SEVEN_OF_COINS, SEVENS, without_lowest
 from .compiler import always_inline, inline
 from .intrinsics import count, lowest, scratch, wide, write_plane
-from .move_facts import FACTS, read_turn, write_facts, write_page_turn
+from .move_facts import FACT_SCALES, FACTS, read_turn, write_facts, write_page_turn
 from .moves import NO_MOVE, card_of, take_of
 from .observation import count_parts, write_counts
 from .slots import LAST_SLOT, SLOTS, list_page
 from .state import HAND, OPENING, State, side_of, wrap
 
-CARD_LEVEL = 1 / 8  # of a card in a set: at 1 the sets drown the facts
+POSITION_SCALE = 1 / 8  # at 1 the position drowns the facts, and stock networks learn far less
 _CARDS_UNIT, _COINS_UNIT, _SEVENS_UNIT = 20, 5, 2
 _PILE_COUNTS = 4
 
@@ -20,12 +20,10 @@ _PILE_COUNTS = 4
 def move_observation_parts(players: int, sides: int) -> dict[str, tuple[int, float]]:
     """Return each part's length and upper bound, in order."""
     sets = {"hand": 1, "table": 1, "piles": sides, "played_at": 1, "taken_at": 1}
-    return {
-        **{name: (CARDS * number, CARD_LEVEL) for name, number in sets.items()},
-        "pile_counts": (_PILE_COUNTS * sides, 2),
-        **count_parts(players, sides),
-        "moves": (SLOTS * FACTS, CARDS),
-    }
+    parts = {name: (CARDS * number, 1.0) for name, number in sets.items()}
+    parts |= {"pile_counts": (_PILE_COUNTS * sides, 2)} | count_parts(players, sides)
+    position = {name: (length, most * POSITION_SCALE) for name, (length, most) in parts.items()}
+    return position | {"moves": (SLOTS * FACTS, max(FACT_SCALES.values()))}
 
 
 @always_inline
@@ -34,7 +32,7 @@ def _write_deal_so_far(game: State, out: Array, at: int) -> int:
     write_plane(out, at, 0, 0)
     write_plane(out, at + CARDS, 0, 0)
     dealt_at = game.dealt - OPENING - HAND * game.players
-    step = CARD_LEVEL / (HAND * game.players)
+    step = POSITION_SCALE / (HAND * game.players)
     for play in range(dealt_at, game.plays):
         if game.moves[play] != NO_MOVE:
             level, take = (play - dealt_at + 1) * step, take_of(game.moves[play])
@@ -48,10 +46,10 @@ def _write_deal_so_far(game: State, out: Array, at: int) -> int:
 @always_inline
 def _write_position(game: State, seat: int, out: Array) -> int:
     side, sides = side_of(game, seat), wide(game.sides)
-    write_plane(out, 0, game.hands[seat], CARD_LEVEL)
-    write_plane(out, CARDS, game.table, CARD_LEVEL)
+    write_plane(out, 0, game.hands[seat], POSITION_SCALE)
+    write_plane(out, CARDS, game.table, POSITION_SCALE)
     for i in range(sides):
-        write_plane(out, (2 + i) * CARDS, game.piles[wrap(side + i, sides)], CARD_LEVEL)
+        write_plane(out, (2 + i) * CARDS, game.piles[wrap(side + i, sides)], POSITION_SCALE)
     at = _write_deal_so_far(game, out, (2 + sides) * CARDS)
     for i in range(sides):
         pile, counts = game.piles[wrap(side + i, sides)], out[np.uint64(at + i * _PILE_COUNTS) :]
@@ -59,7 +57,10 @@ def _write_position(game: State, seat: int, out: Array) -> int:
         counts[1] = count(pile & COINS) * (1 / _COINS_UNIT)
         counts[2] = count(pile & SEVENS) * (1 / _SEVENS_UNIT)
         counts[3] = count(pile & SEVEN_OF_COINS)
-    return write_counts(game, wide(game.players), sides, seat, out, at + sides * _PILE_COUNTS)
+    end = write_counts(game, wide(game.players), sides, seat, out, at + sides * _PILE_COUNTS)
+    for i in range(np.uint64(at), np.uint64(end)):
+        out[i] *= np.float32(POSITION_SCALE)
+    return end
 
 
 @inline

@@ -18,7 +18,7 @@ from .._core.agent import AgentError
 from .process import prepare_streams, supervised
 
 _COMMANDS = {
-    "train": "train a PPO agent by self-play",
+    "train": "train our network, or your own, with PPO",
     "match": "play two agents against each other on duplicate deals",
     "tournament": "play a round robin and rate the agents",
     "exploit": "train a best response against an agent",
@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except AgentError as error:  # its report has several lines
         say(f"escoba: error: {error}")
         return _MISTAKE
-    except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
+    except (FloatingPointError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:
         notify(f"error: {_explain(error)}")
         return _MISTAKE
     return status or 0

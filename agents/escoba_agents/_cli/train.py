@@ -12,8 +12,8 @@ from typing import Any
 
 from escoba_env._support.console import notify, printable_lines
 
-from .._training.folder import CURVE, quoted
-from .._training.settings import Settings, read_config
+from .._training.folder import CURVE, has_checkpoint, quoted
+from .._training.settings import Settings, read_config, settings_from, stored_settings
 from .._training.stopping import Stopped
 from .rule_options import add_rule_options, overridden
 
@@ -34,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override it")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+    parser.add_argument(
+        "--auto-resume", action="store_true", help="go on with it if it is there, and else start it"
+    )
+    parser.add_argument("--threads", type=int, metavar="N", help="default: all cores, by rank")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_rule_options(parser)
     group = parser.add_argument_group("settings")
@@ -41,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         int: {"type": whole_number, "metavar": "N"},
         float: {"type": float, "metavar": "X"},
         str: {"metavar": "TEXT"},
+        Any: {"metavar": "SPEC"},
     }
     for setting in _OWN_SETTINGS:
         default, meaning = setting.default, setting.metadata["meaning"]
@@ -52,15 +57,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def _resume(arguments: argparse.Namespace) -> bool | str:
+    return "auto" if arguments.auto_resume else arguments.resume
+
+
+def _launcher() -> str:
+    """Return the start of a command that has as many ranks as this one."""
+    ranks, local = (int(os.environ.get(name, "1")) for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE"))
+    if ranks == 1:
+        return "escoba"
+    flags = f"--nproc-per-node {local}"
+    if ranks > local:
+        master = f"--master-addr {quoted(os.environ['MASTER_ADDR'])}"
+        flags += f" --nnodes {ranks // local} {master} --node-rank EACH_MACHINES_OWN"
+    return f"torchrun {flags} -m escoba_agents"
+
+
 def _settings(arguments: argparse.Namespace) -> Settings:
     given = read_config(arguments.config) if arguments.config else {}
-    if arguments.resume and arguments.out:
+    if _resume(arguments) and arguments.out and has_checkpoint(arguments.out):
         from .._training.checkpoint import load_checkpoint
 
-        given = dataclasses.asdict(load_checkpoint(arguments.out).settings) | given
+        given = stored_settings(load_checkpoint(arguments.out).settings) | given
     typed = {setting.name: getattr(arguments, setting.name) for setting in _OWN_SETTINGS}
     typed = {name: value for name, value in typed.items() if value is not None}
-    return Settings(**overridden(given, arguments) | typed)
+    return settings_from(overridden(given, arguments) | typed)
 
 
 def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], str]) -> int:
@@ -69,7 +90,7 @@ def report_run(start: Callable[[], Any], as_json: bool, advice: Callable[[Any], 
         result = start()
     except Stopped as stop:
         if os.environ.get("RANK", "0") == "0":
-            resume = f"escoba train --out {quoted(stop.folder)} --resume"
+            resume = f"{_launcher()} train --out {quoted(stop.folder)} --resume"
             notify(f"{stop}; go on with: {resume}")
         return 0
     except FloatingPointError as error:
@@ -87,14 +108,16 @@ def _next_commands(result: Any) -> str:
     rules, folder = result.settings.rules, result.folder
     players = f" --players {rules.players}" if rules.players > 2 else ""
     players = " --teams" if rules.teams else players
-    agent = quoted(folder if len(folder.parts) > 1 else f"./{folder}")
+    path = str(folder) if len(folder.parts) > 1 else f"./{folder}"
+    is_users = result.settings.model.partition(":")[0].lower() not in ("", "mlp", "move-scorer")
+    agent = quoted(f"{path}:trust=true" if is_users else path)
     scripts = Path(sys.executable).parent
     tools = "" if shutil.which("escoba") else f"{quoted(scripts)}{os.sep}"
     return (
         f"The learning curve is {folder / CURVE}. Next:\n"
         f"  {tools}escoba match {agent} ppo --rounds 1 --deals 10000{players}\n"
         f"  {tools}escoba play {agent}{players}\n"
-        f"  {tools}tensorboard --logdir {agent}"
+        f"  {tools}tensorboard --logdir {quoted(path)}"
     )
 
 
@@ -102,6 +125,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings = _settings(arguments)
     from .._training import run as runs  # torch loads only once the settings are known to be good
 
-    name = Path(arguments.config).stem if arguments.config else "ppo"
-    start = functools.partial(runs.run, settings, arguments.out, name, arguments.resume, True)
+    name = Path(arguments.config).stem if arguments.config else settings.algorithm
+    how = arguments.out, name, _resume(arguments), True, arguments.threads
+    start = functools.partial(runs.run, settings, *how)
     return report_run(start, arguments.json, _next_commands)

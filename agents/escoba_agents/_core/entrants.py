@@ -3,12 +3,16 @@
 import copy
 import dataclasses
 import inspect
+import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import safetensors
 
 from escoba_env import Rules
 from escoba_env._support.checks import check_seed, suggest
@@ -17,7 +21,7 @@ from .agent import Agent, BuiltInAgent
 from .errors import UnusableAgent, unusable
 from .importing import look_in_working_folder, resolve
 from .policies import PolicyAgent, TrainedPolicy, check_policy
-from .registry import BUILT_IN, TRAINED
+from .registry import BUILT_IN, TRAINED, TRAINED_MODEL
 from .specs import parse_spec
 
 _MODULE_AND_NAME = re.compile(r"(.+):([^\W\d]\w*)", re.DOTALL)
@@ -51,7 +55,7 @@ class Entrant:
 
     def first(self, build: Callable[[], Any]) -> Any:
         """Call `build` for the first time, and name the entrant if the user's code fails."""
-        if self.built_in:
+        if self.built_in or str(self.source) == TRAINED_MODEL:  # which says what is wrong by itself
             return build()
         try:
             agent = build()
@@ -127,7 +131,17 @@ def _enter_weights(name: str, path: Path, options: dict[str, Any]) -> Entrant:
         raise FileNotFoundError(f"there is no run folder or weights file {path}")
     if path.is_file():
         _check_is_weights(path)
-    return Entrant(name, TRAINED, {"path": str(path.resolve()), **options})
+    source = TRAINED_MODEL if _holds_a_model(path) else TRAINED
+    return Entrant(name, source, {"path": str(path.resolve()), **options})
+
+
+def _holds_a_model(path: Path) -> bool:
+    """Peek at the format. Whatever is wrong with the file is for its reader to tell."""
+    with suppress(Exception):
+        file = path / "weights.safetensors" if path.is_dir() else path
+        with safetensors.safe_open(file, "numpy") as stored:
+            return json.loads(stored.metadata()["escoba"])["format"] == "escoba-model"
+    return False
 
 
 def _check_is_weights(path: Path) -> None:

@@ -10,3 +10,6 @@ BUILT_IN = {
     "champion": "escoba_agents._search.agents:ChampionAgent",
 }
 TRAINED = "escoba_agents._network.agent:TrainedAgent"
+
+
+TRAINED_MODEL = "escoba_agents._training.any_model.agent:StoredModelAgent"

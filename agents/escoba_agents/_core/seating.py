@@ -46,7 +46,7 @@ def seat(entrant: Entrant, batch: GameRows, on_fault: OnFault | None = None) -> 
     agent = entrant.at(batch.rules).first(build)
     if isinstance(agent, BuiltInAgent):
         agent._check_rules(batch.rules)
-        return _BuiltInPlayer(agent, batch)
+        return BuiltInPlayer(agent, batch)
     if hasattr(agent, "act_batch"):
         return BatchPlayer(agent, batch, on_fault or stop)
     if not hasattr(agent, "act"):
@@ -62,7 +62,7 @@ def _move_seeds(views: Array, rows: Array, slot_seeds: Array, out: Array) -> Non
         out[i] = draw(slot_seeds[slot], view.round * PLAYS + view.plays)
 
 
-class _BuiltInPlayer:
+class BuiltInPlayer:
     """Each move's seed follows from the slot's, so no move depends on the rest of the batch."""
 
     def __init__(self, agent: BuiltInAgent, batch: GameRows) -> None:

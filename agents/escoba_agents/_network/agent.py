@@ -50,9 +50,9 @@ class NetworkAgent(_ByNetwork):
 
 
 class TrainedAgent(NetworkAgent):
-    """The network of a run folder or a weights file."""
+    """The network of a run folder or a weights file. It names no code, so `trust` is idle."""
 
-    def __init__(self, path: str, temperature: float = 0.0) -> None:
+    def __init__(self, path: str, temperature: float = 0.0, trust: bool = False) -> None:
         super().__init__(load_weights(Path(path)), temperature)
         self._name = path
 

@@ -36,10 +36,13 @@ class Weights:
         return len(self.tensors["trunk.bias"])
 
     def check_rules(self, name: str, rules: Rules) -> None:
-        if players_name(rules) != players_name(self.rules):
-            raise ValueError(
-                f"{name} was trained for {players_name(self.rules)}, not {players_name(rules)}"
-            )
+        check_line_up(name, self.rules, rules)
+
+
+def check_line_up(name: str, trained: Rules, rules: Rules) -> None:
+    if players_name(rules) != players_name(trained):
+        wanted = players_name(trained)
+        raise ValueError(f"{name} was trained for {wanted}, not {players_name(rules)}")
 
 
 def layer_sizes(sides: int, width: int) -> dict[str, tuple[int, int]]:
@@ -83,12 +86,16 @@ def save_weights(path: Path, weights: Weights) -> None:
     write_tensors(path, weights.tensors, FORMAT.heading | {"rules": stored_rules(weights.rules)})
 
 
+def find_weights(path: Path) -> Path:
+    file = path / FILE_NAME if path.is_dir() else path
+    if not file.is_file():
+        raise FileNotFoundError(f"there is no weights file {file}")
+    return file
+
+
 def load_weights(path: Path) -> Weights:
     """Read a weights file or a run folder. Kernels check no bounds, so every shape is checked."""
-    if path.is_dir():
-        path = path / FILE_NAME
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no weights file {path}")
+    path = find_weights(path)
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes for weights")
     tensors, facts = read_tensors(path, FORMAT)

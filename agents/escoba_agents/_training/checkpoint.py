@@ -12,13 +12,14 @@ import torch
 from escoba_env._support.arrays import Array
 from escoba_env._support.formats import Format
 
-from .._network.weights_file import Weights, check_tensors, read_tensors, write_tensors
-from .all_actions.learner import Learner
+from .._network.weights_file import check_tensors, read_tensors, write_tensors
+from .folder import CHECKPOINT
+from .learner import Learner
+from .opponents import Tensors
 from .results import Measurement
-from .settings import Settings
+from .settings import Settings, stored_settings
 
 FORMAT = Format("escoba-checkpoint", 1)
-FILE_NAME = "checkpoint.safetensors"
 # These change nothing that has been learnt so far, so a resumed run may set them anew.
 _FREE = ("steps", "checkpoint_seconds", "device", "precision", "evaluations", "final_deals")
 _ADAM = ("step", "exp_avg", "exp_avg_sq")
@@ -37,13 +38,13 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Measurement]) ->
     if learner.ranks.rank:
         return
     tensors = {"games": games.numpy()}
-    for index, weights in enumerate([learner.model.weights(), *learner.opponents.pool]):
-        tensors |= {f"network{index}/{name}": array for name, array in weights.tensors.items()}
-    for name, parameter in learner.model.named_parameters():
+    for index, weights in enumerate([learner.tensors(), *learner.opponents.pool]):
+        tensors |= {f"network{index}/{name}": array for name, array in weights.items()}
+    for name, parameter in learner.parameters.items():
         for part, value in learner.optimiser.state.get(parameter, {}).items():
             tensors[f"{part}/{name}"] = value.cpu().numpy()
     run = {
-        "settings": dataclasses.asdict(learner.settings),
+        "settings": stored_settings(learner.settings),
         "steps": learner.steps,
         "updates": learner.updates,
         "seconds": learner.seconds,
@@ -51,14 +52,14 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Measurement]) ->
         "curve": [dataclasses.astuple(point) for point in curve],
     }
     facts = FORMAT.heading | {"run": run, "sha256": _checksum(tensors, run)}
-    write_tensors(folder / FILE_NAME, tensors, facts)
+    write_tensors(folder / CHECKPOINT, tensors, facts)
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     settings: Settings
-    weights: Weights
-    pool: list[Weights]
+    weights: Tensors
+    pool: list[Tensors]
     adam: dict[str, dict[str, Array]]  # by parameter
     games: Array  # [ranks, games, facts]
     steps: int
@@ -68,9 +69,9 @@ class Checkpoint:
 
     def check_fit(self, settings: Settings, ranks: int) -> None:
         """Refuse settings under which the run would be a different one."""
-        new, old = (vars(each) | vars(each.rules) for each in (settings, self.settings))
-        for name, given in new.items():
-            if name not in _FREE and given != (kept := old[name]):
+        new, old = (stored_settings(it) | vars(it.rules) for it in (settings, self.settings))
+        for name in dict.fromkeys(["model", *new]):
+            if name not in _FREE and (given := new.get(name)) != (kept := old.get(name)):
                 raise ValueError(
                     f"can't resume with {name} = {given!r}: the run has {kept!r}. To change it, "
                     "start a new run with init set to this one"
@@ -84,18 +85,17 @@ class Checkpoint:
         """Bring a learner that was built from `weights` to where the run stood."""
         learner.steps, learner.updates, learner.seconds = self.steps, self.updates, self.seconds
         learner.opponents.pool = self.pool
-        learner.games = self.games[learner.ranks.rank]
-        learner.collector.restore_games(learner.games)
+        learner.restore_games(self.games[learner.ranks.rank])
         state = {
             index: {part: torch.tensor(value) for part, value in self.adam[name].items()}
-            for index, (name, _) in enumerate(learner.model.named_parameters())
+            for index, name in enumerate(learner.parameters)
             if name in self.adam
         }
         learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": state})
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
-    path = folder / FILE_NAME
+    path = folder / CHECKPOINT
     if not path.is_file():
         raise FileNotFoundError(f"nothing to resume: there is no {path}")
     tensors, facts = read_tensors(path, FORMAT)
@@ -111,13 +111,14 @@ def _unpack(tensors: dict[str, Array], run: dict[str, Any]) -> Checkpoint:
     def under(prefix: str) -> dict[str, Array]:
         return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-    settings, networks = Settings(**run["settings"]), []
+    settings, networks = Settings(**run["settings"]), list[Tensors]()
     for index in range(run["pool"] + 1):
-        networks.append(Weights(settings.rules, under(f"network{index}/")))
-        check_tensors(networks[-1].tensors, settings.rules.sides, networks[-1].width)
+        networks.append(under(f"network{index}/"))
+        if not settings.model:  # its kernels check no bounds
+            check_tensors(networks[-1], settings.rules.sides, len(networks[-1]["trunk.bias"]))
     adam = {name: {part: tensors[f"{part}/{name}"] for part in _ADAM} for name in under("step/")}
     for name, parts in adam.items():
-        if {parts[part].shape for part in _ADAM[1:]} != {networks[0].tensors[name].shape}:
+        if {parts[part].shape for part in _ADAM[1:]} != {networks[0][name].shape}:
             raise ValueError(f"the optimiser's state doesn't fit {name}")
     points: list[Any] = [[tuple(f) if isinstance(f, list) else f for f in p] for p in run["curve"]]
     curve = [Measurement(*point) for point in points]

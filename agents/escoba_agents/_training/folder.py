@@ -12,6 +12,7 @@ from escoba_env._support.files import locked
 
 RUNS = Path("runs")
 CONFIG, CURVE, RESULTS = "config.toml", "curve.png", "results.json"
+CHECKPOINT = "checkpoint.safetensors"
 
 
 @contextmanager
@@ -39,3 +40,7 @@ def _free_folder(name: str) -> Path:
 def quoted(path: Path | str) -> str:
     """Write a path as this system's shell reads it."""
     return subprocess.list2cmdline([path]) if sys.platform == "win32" else shlex.quote(str(path))
+
+
+def has_checkpoint(folder: Path) -> bool:
+    return (folder / CHECKPOINT).is_file()

@@ -1,5 +1,8 @@
 """Who the learner meets: itself, past snapshots of itself, or fixed agents."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 import numpy as np
 
 from escoba_env._internal import GameRows
@@ -7,9 +10,9 @@ from escoba_env._support.arrays import Array
 
 from .._core.entrants import enter
 from .._core.seating import Player, seat
-from .._network.agent import NetworkAgent
-from .._network.weights_file import Weights
 from .settings import POOL, SELF, Settings
+
+Tensors = Mapping[str, Array]
 
 
 class Opponents:
@@ -18,16 +21,21 @@ class Opponents:
     Every round is a new game to a fixed agent, so no checkpoint needs to hold its memory.
     """
 
-    def __init__(self, settings: Settings, batch: GameRows) -> None:
-        self._settings, self._batch = settings, batch
-        self._names = list(dict.fromkeys(settings.opponents))
-        self._entries = np.array([self._names.index(name) for name in settings.opponents])
-        self._players: dict[str, Player] = {
-            name: seat(enter(name), batch) for name in self._names if name not in (SELF, POOL)
+    def __init__(
+        self, settings: Settings, batch: GameRows, as_agent: Callable[[Tensors], Any]
+    ) -> None:
+        """`as_agent` makes a sampling agent of a snapshot."""
+        self._settings, self._batch, self._as_agent = settings, batch, as_agent
+        keys = [agent if isinstance(agent, str) else id(agent) for agent in settings.opponents]
+        entries = dict(zip(keys, settings.opponents, strict=True))
+        self._names = list(entries)
+        self._entries = np.array([self._names.index(key) for key in keys])
+        self._players: dict[Any, Player] = {
+            key: seat(enter(it), batch) for key, it in entries.items() if key not in (SELF, POOL)
         }
-        self.pool: list[Weights] = []
+        self.pool: list[Tensors] = []
 
-    def remember(self, weights: Weights) -> None:
+    def remember(self, weights: Tensors) -> None:
         if POOL in self._names:
             self.pool = [*self.pool, weights][-self._settings.pool_size :]
 
@@ -35,7 +43,7 @@ class Opponents:
         """Seat the opponents, and return the rows in which the learner holds every seat."""
         batch, rules = self._batch, self._batch.rules
         if self.pool:
-            snapshot = NetworkAgent(self.pool[rng.integers(len(self.pool))], temperature=1)
+            snapshot = self._as_agent(self.pool[rng.integers(len(self.pool))])
             self._players[POOL] = seat(enter(snapshot), batch)
         drawn = rng.choice(self._entries, len(batch))
         self._learner_side = rng.integers(rules.sides, size=len(batch))
@@ -46,6 +54,7 @@ class Opponents:
             rows, seats = map(np.ascontiguousarray, np.nonzero(others & self._rows[name][:, None]))
             player.begin(rows, seats, rng.integers(1 << 63, size=len(rows)))
             self_play[rows] = False
+        self.learner_seats = self_play[:, None] | ~others  # [N, players]
         return self_play
 
     def choose(self, moves: Array) -> Array:

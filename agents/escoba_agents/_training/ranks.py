@@ -1,24 +1,32 @@
 """The processes of a run under `torchrun`. Without it there is one, and nothing is sent."""
 
+import atexit
+import functools
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from datetime import timedelta
+from typing import Any, TypeVar
 
 import torch
 from torch import distributed
+
+from .stopping import Stopped
+
+Result = TypeVar("Result")
+_PATIENCE = timedelta(days=30)  # rank 0 may measure a slow rival. One that dies is noticed anyway
 
 
 @dataclass(frozen=True)
 class Ranks:
     rank: int = 0
     size: int = 1
+    group: Any = None
 
     def add_up(self, *numbers: int) -> list[int]:
         totals = torch.tensor(numbers, dtype=torch.int64)
         if self.size > 1:
-            distributed.all_reduce(totals)
+            distributed.all_reduce(totals, group=self.group)
         return totals.tolist()
 
     def gather(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -26,29 +34,57 @@ class Ranks:
         if self.size == 1:
             return tensor[None]
         tensors = [torch.empty_like(tensor) for _ in range(self.size)]
-        distributed.all_gather(tensors, tensor)
+        distributed.all_gather(tensors, tensor, group=self.group)
         return torch.stack(tensors)
+
+    def from_first(self, work: Callable[[], Result]) -> Result:
+        """Do work on rank 0 alone, and give every rank its result, or its error."""
+        if self.size == 1:
+            return work()
+        outcome: list[Any] = [None, None]
+        try:
+            outcome[0] = None if self.rank else work()
+        except (Exception, Stopped) as error:
+            outcome[1] = error
+        distributed.broadcast_object_list(outcome, group=self.group)
+        if outcome[1]:
+            raise outcome[1]
+        return outcome[0]
+
+    def share_buffers(self, model: torch.nn.Module) -> None:
+        """Give every rank the first one's running statistics, such as a batch norm's."""
+        for buffer in model.buffers() if self.size > 1 else ():
+            copy = buffer.cpu().contiguous()
+            distributed.broadcast(copy, 0, group=self.group)
+            buffer.copy_(copy)
 
     def average_gradients(self, parameters: Iterable[Any]) -> None:
         if self.size > 1:
             gradients = [parameter.grad for parameter in parameters]
             flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu()
-            distributed.all_reduce(flat)
+            distributed.all_reduce(flat, group=self.group)
             parts = flat.div_(self.size).split([gradient.numel() for gradient in gradients])
             for gradient, part in zip(gradients, parts, strict=True):
                 gradient.copy_(part.view_as(gradient))
 
 
-@contextmanager
-def join_ranks() -> Iterator[Ranks]:
-    """Meet the other ranks. The network is small, so gloo serves whatever the device is."""
+@functools.cache
+def join_ranks() -> Ranks:
+    """Meet the other ranks, once for the whole process: a second meeting would hang.
+
+    Networks are small, so gloo serves whatever the device is.
+    """
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
-        yield Ranks()
-        return
-    distributed.init_process_group("gloo")
-    try:
-        yield Ranks(distributed.get_rank(), distributed.get_world_size())
-    finally:
+        return Ranks()
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo", timeout=_PATIENCE)
+        atexit.register(_leave)
+    group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+    return Ranks(distributed.get_rank(), distributed.get_world_size(), group)
+
+
+def _leave() -> None:
+    if distributed.is_initialized():
         distributed.destroy_process_group()
 
 

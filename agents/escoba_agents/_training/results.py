@@ -1,17 +1,18 @@
 """How strong a network was, along a run and at its end."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from escoba_env._support.formats import Format
 
 from .._arena.match import match
 from .._core.entrants import enter
 from .._core.wording import columns, describe_rules, span
-from .._network.agent import NetworkAgent
-from .._network.weights_file import Weights
-from .settings import Settings
+from .settings import Settings, stored_settings
+
+if TYPE_CHECKING:  # it needs torch
+    from .learner import Learner
 
 FORMAT = Format("escoba-training", 1)
 
@@ -42,7 +43,8 @@ class TrainingResult:
     final: tuple[Measurement, ...]
 
     def to_json(self) -> str:
-        return FORMAT.to_json(vars(self) | {"folder": str(self.folder)})
+        plain = {"folder": str(self.folder), "settings": stored_settings(self.settings)}
+        return FORMAT.to_json(vars(self) | plain)
 
     def __str__(self) -> str:
         rows = [["against", "points a round", "95% interval", "win rate", "95% interval"]]
@@ -56,13 +58,16 @@ class TrainingResult:
         )
 
 
-def measure(
-    weights: Weights, rivals: Sequence[str], deals: int, seed: int, step: int, seconds: float
-) -> list[Measurement]:
-    found = []
-    for rival in map(enter, rivals):
-        seated = [NetworkAgent(weights), rival]
-        ours = match(seated, weights.rules, deals=deals, seed=seed, workers=1).agents[0]
+def measure(learner: "Learner", deals: int, seed: int) -> list[Measurement]:
+    found: list[Measurement] = []
+    agent, settings = learner.agent(learner.tensors(), 0.0), learner.settings
+    for given in settings.rivals:
+        rival = enter(given)
+        workers = learner.threads.count if rival.built_in and learner.threads.warm else 1
+        terms: dict[str, Any] = {"deals": deals, "seed": seed, "workers": workers}
+        ours = match([agent, rival], settings.rules, **terms).agents[0]
+        taken = not isinstance(given, str) and any(it.rival == rival.name for it in found)
+        name = f"{rival.name} {len(found) + 1}" if taken else rival.name
         figures = (ours.margin, ours.margin_ci, ours.win_rate, ours.win_rate_ci)
-        found.append(Measurement(rival.name, step, seconds, deals, *figures))
+        found.append(Measurement(name, learner.steps, learner.seconds, deals, *figures))
     return found

@@ -2,111 +2,107 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from escoba_env._internal import GameRows
 from escoba_env._support.files import locked, write_atomically
 
 from .._core.entrants import enter
+from .._core.global_rng import global_seed
 from .._core.progress_bar import progress_bar
 from .._core.seating import seat
 from .._core.wording import describe_rules
 from .._network import weights_file
-from .._network.weights_file import Weights, load_weights, save_weights, shipped_path
-from .all_actions.learner import Learner
-from .all_actions.model import new_weights
-from .checkpoint import load_checkpoint, save_checkpoint
+from .all_actions.learner import AllActionsLearner
+from .any_model.building import loading
+from .any_model.learner import ModelLearner
+from .checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from .curve import draw_curve
-from .folder import CONFIG, CURVE, RESULTS, claim_folder
+from .folder import CONFIG, CURVE, RESULTS, claim_folder, has_checkpoint
+from .learner import Learner
 from .monitor import Monitor
 from .ranks import Ranks, join_ranks
 from .results import Measurement, TrainingResult, measure
-from .settings import Settings, to_toml
+from .settings import OBJECT, Settings, to_toml
 from .stopping import Stopped, StopRequests
+from .threads import Threads
 
 
 def train(
     settings: Settings | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
-    resume: bool = False,
+    resume: bool | str = False,
     progress: bool = False,
+    threads: int | None = None,
 ) -> TrainingResult | None:
     """Train a network as `settings` say, into `out`: by default a new folder under "runs".
 
-    With `resume`, go on from the checkpoint in `out`, by default with its settings. `progress`
-    reports on stderr. Ctrl-C and SIGTERM save, and then raise KeyboardInterrupt. Under torchrun,
-    ranks but the first get None.
+    With `resume`, go on from the checkpoint in `out`, by default with its settings; with "auto",
+    do so if there is one, and else start. `progress` reports on stderr. `threads` defaults to this
+    rank's share of the cores, and changes no weight. Ctrl-C and SIGTERM save, and then raise
+    KeyboardInterrupt. Under torchrun, ranks but the first get None.
     """
-    return run(settings, out, "ppo", resume, progress)
+    return run(settings, out, "ppo", resume, progress, threads)
 
 
 def run(
     settings: Settings | None,
     out: str | os.PathLike[str] | None,
     name: str,
-    resume: bool,
+    resume: bool | str,
     progress: bool,
+    threads: int | None = None,
 ) -> TrainingResult | None:
     """Do as `train`, with `name` for a folder that `out` doesn't give."""
     if not isinstance(settings, Settings | None):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}")
-    folder = None if out is None else Path(out)
-    with join_ranks() as ranks, _one_thread(), ExitStack() as stack:
-        curve: list[Measurement] = []
-        if not resume:
-            settings = settings or Settings()
-            learner = Learner(settings, _first_weights(settings), ranks)
-        elif folder is None:
-            raise ValueError("say which run to resume, by giving its folder as out")
-        else:
-            if not ranks.rank and folder.is_dir():
+    if resume and out is None:
+        raise ValueError("say which run to resume, by giving its folder as out")
+    if hasattr(loading, "model"):
+        raise ValueError('its file starts a training: put that under if __name__ == "__main__"')
+    ranks, folder = join_ranks(), Path() if out is None else Path(out)
+    with Threads(threads) as cores, global_seed(0), ExitStack() as stack:
+
+        def open_checkpoint() -> Checkpoint | None:
+            if not resume or (resume == "auto" and not has_checkpoint(folder)):
+                return None
+            if folder.is_dir():
                 stack.enter_context(locked(folder))
-            learner, curve = _resume(folder, settings, ranks)
-        for rival in learner.settings.rivals:  # a bad spec is refused before anything is written
-            seat(enter(rival), GameRows(1, learner.settings.rules))
-        if ranks.rank:
-            folder = Path()  # it writes nothing
-        elif folder is None or not resume:
-            folder = stack.enter_context(claim_folder(folder, name))
-        return _Run(learner, folder, curve).finish(progress)
+            return load_checkpoint(folder)
+
+        checkpoint = ranks.from_first(open_checkpoint)
+        learner = _learner(settings, checkpoint, ranks, cores)
+        if checkpoint is None:
+            claim = claim_folder(None if out is None else folder, name)
+            folder = ranks.from_first(lambda: stack.enter_context(claim))
+        return _Run(learner, folder, checkpoint.curve if checkpoint else []).finish(progress)
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The sums of several threads would depend on their number. More cores take more ranks."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def _first_weights(settings: Settings) -> Weights:
-    if not settings.init:
-        return new_weights(settings.rules, settings.width, settings.seed)
-    shipped = settings.init.lower() == "ppo"
-    path = shipped_path(settings.rules) if shipped else Path(settings.init).expanduser()
-    weights = load_weights(path)
-    weights.check_rules(settings.init, settings.rules)
-    return weights
-
-
-def _resume(
-    folder: Path, settings: Settings | None, ranks: Ranks
-) -> tuple[Learner, list[Measurement]]:
-    checkpoint = load_checkpoint(folder)
-    settings = settings or checkpoint.settings
-    checkpoint.check_fit(settings, ranks.size)
-    learner = Learner(settings, checkpoint.weights, ranks)
-    checkpoint.restore(learner)
-    return learner, checkpoint.curve
+def _learner(
+    settings: Settings | None, checkpoint: Checkpoint | None, ranks: Ranks, threads: Threads
+) -> Learner:
+    """Build the learner, and refuse whatever can't work, before anything is written."""
+    settings = settings or (checkpoint.settings if checkpoint else Settings())
+    for given in (settings.model, *settings.opponents, *settings.rivals):
+        if isinstance(given, str) and given.startswith(OBJECT):
+            raise ValueError(
+                f"this run was given {given.removeprefix(OBJECT)} in Python, so it needs that "
+                "again: call train with the same settings"
+            )
+    if checkpoint:
+        checkpoint.check_fit(settings, ranks.size)
+    kind = ModelLearner if settings.model else AllActionsLearner
+    learner = kind(settings, checkpoint.weights if checkpoint else None, ranks, threads)
+    if checkpoint:
+        checkpoint.restore(learner)
+    for rival in settings.rivals:
+        seat(enter(rival), GameRows(1, settings.rules))
+    return learner
 
 
 class _Run:
@@ -116,6 +112,7 @@ class _Run:
         self._learner, self._folder, self._curve = learner, folder, curve
         self._settings, self._stop = learner.settings, StopRequests()
         self._monitor: Monitor | None = None
+        self._result: TrainingResult | None = None
         seeds = np.random.SeedSequence(self._settings.seed, spawn_key=(1,)).generate_state(2)
         self._curve_seed, self._final_seed = seeds.tolist()
 
@@ -131,14 +128,18 @@ class _Run:
                 monitor.say(f"training into {folder}")
             shown = progress and not learner.ranks.rank
             self._loop(stack.enter_context(progress_bar(shown, settings.steps, "steps")))
-            if not self._monitor:
-                return None
-            self._monitor.say(f"measuring on {settings.final_deals:,} fresh deals")
-            if not (final := tuple(self._measure(settings.final_deals, self._final_seed))):
-                raise Stopped(folder, learner.steps)
-        result = TrainingResult(folder, settings, learner.ranks.size, tuple(self._curve), final)
-        write_atomically(folder / RESULTS, result.to_json() + "\n")
-        return result
+            learner.ranks.from_first(self._conclude)
+        return self._result
+
+    def _conclude(self) -> None:
+        learner, settings, folder = self._learner, self._settings, self._folder
+        assert self._monitor
+        self._monitor.say(f"measuring on {settings.final_deals:,} fresh deals")
+        if not (final := tuple(self._measure(settings.final_deals, self._final_seed))):
+            raise Stopped(folder, learner.steps)
+        curve = tuple(self._curve)
+        self._result = TrainingResult(folder, settings, learner.ranks.size, curve, final)
+        write_atomically(folder / RESULTS, self._result.to_json() + "\n")
 
     def _loop(self, show: Callable[[int], None]) -> None:
         learner, settings, saved = self._learner, self._settings, time.monotonic()
@@ -182,17 +183,15 @@ class _Run:
 
     def _measure(self, deals: int, seed: int) -> list[Measurement]:
         """Return nothing if asked to stop: the resumed run then makes this measurement."""
-        learner, rivals = self._learner, self._settings.rivals
         with self._stop.abandonable():
             if not self._stop.asked:
-                weights = learner.model.weights()
-                return measure(weights, rivals, deals, seed, learner.steps, learner.seconds)
+                return measure(self._learner, deals, seed)
         return []
 
     def _save(self) -> None:
         save_checkpoint(self._folder, self._learner, self._curve)
         if not self._learner.ranks.rank:
-            save_weights(self._folder / weights_file.FILE_NAME, self._learner.model.weights())
+            self._learner.save_weights(self._folder / weights_file.FILE_NAME)
             if self._curve:
                 picture = draw_curve(self._curve, describe_rules(self._settings.rules))
                 write_atomically(self._folder / CURVE, picture)

@@ -15,7 +15,10 @@ class Stopped(KeyboardInterrupt):
 
     def __init__(self, folder: Path, steps: int) -> None:
         super().__init__(f"stopped and saved at step {steps:,}")
-        self.folder = folder
+        self.folder, self.steps = folder, steps
+
+    def __reduce__(self) -> Any:
+        return Stopped, (self.folder, self.steps)
 
 
 class _Abandoned(KeyboardInterrupt):

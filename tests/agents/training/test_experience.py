@@ -8,10 +8,13 @@ from escoba_agents._heuristics.win_chances import load_win_chances
 from escoba_agents._network.layers import pack
 from escoba_agents._network.weights_file import Weights
 from escoba_agents._training.all_actions.branches import Judge, judge_games
-from escoba_agents._training.all_actions.experience import Collector, _returns
-from escoba_agents._training.all_actions.learner import _ragged_log_softmax
+from escoba_agents._training.all_actions.experience import _returns
+from escoba_agents._training.all_actions.learner import AllActionsLearner, _ragged_log_softmax
 from escoba_agents._training.all_actions.model import Model, new_weights
 from escoba_agents._training.opponents import Opponents
+from escoba_agents._training.ranks import Ranks
+from escoba_agents._training.threads import Threads
+from escoba_env._envs.rows import GameRows
 from playouts import every_lineup
 
 
@@ -23,12 +26,13 @@ def lively_weights(rules, width=72):
 
 
 def collect(**given):
-    settings = Settings(games=24, **given)
-    weights, collector = lively_weights(settings.rules), Collector(settings)
-    collector.batch.start(collector.batch.all, collector.batch.all)
-    collector._buffers.positions[:100] = collector._buffers.features[:300] = np.nan
-    opponents, net = Opponents(settings, collector.batch), pack(weights.tensors)
-    return collector.play_round(net, opponents, np.random.default_rng(1)), weights, collector
+    settings = Settings(games=40, **given)
+    weights = lively_weights(settings.rules)
+    learner = AllActionsLearner(settings, weights.tensors, Ranks(), Threads())
+    learner.batch.start(learner.batch.all, learner.batch.all)
+    for buffers in learner.collector._buffers:
+        buffers.positions[:100] = buffers.features[:300] = np.nan
+    return learner.collect(np.random.default_rng(1)), weights, learner
 
 
 @every_lineup
@@ -46,12 +50,12 @@ def test_the_compiled_policy_is_the_torch_policy(table):
 
 @every_lineup
 def test_the_compiled_critic_is_the_torch_critic(table):
-    played, weights, collector = collect(**table, target=21)
-    games, sides = collector.batch.games, weights.rules.sides
+    played, weights, learner = collect(**table, target=21)
+    games, sides = learner.batch.games, weights.rules.sides
     standings = np.full((len(games), played.standings.shape[1]), np.nan, np.float32)
     forecasts = np.empty((len(games), sides * (WIN + 1)))
     win_chances = load_win_chances(weights.rules.players, sides)
-    judge = Judge(pack(weights.tensors), win_chances, collector.batch.all)
+    judge = Judge(pack(weights.tensors), win_chances, learner.batch.all)
     judge_games(games, judge, standings, forecasts, np.empty((len(games), sides)))
     raw = Model(weights).forecasts(torch.tensor(standings)).detach()
     expected = torch.where(torch.arange(WIN + 1) == ESCOBAS, raw, raw.sigmoid()).numpy()
@@ -62,12 +66,12 @@ def test_the_compiled_critic_is_the_torch_critic(table):
 
 @every_lineup
 def test_full_returns_are_the_rounds_result_from_the_leaders_side(table):
-    played, weights, collector = collect(**table, trace=1.0)
-    rules, replay = weights.rules, Collector(Settings(games=24, **table)).batch
+    played, weights, learner = collect(**table, trace=1.0)
+    rules, replay = weights.rules, GameRows(40, weights.rules)
     replay.start(replay.all, replay.all)
-    before_the_deal = played.targets.reshape(24, -1, rules.sides, WIN + 1)[:, 0]
+    before_the_deal = played.targets.reshape(40, -1, rules.sides, WIN + 1)[:, 0]
     for row, targets in enumerate(before_the_deal):
-        points = collector.batch.games["points"][row, : rules.sides]
+        points = learner.batch.games["points"][row, : rules.sides]
         leading = replay.games["turn"][row] % rules.sides
         assert targets[:, :WIN].sum(axis=1).round(4).tolist() == np.roll(points, -leading).tolist()
 

@@ -27,8 +27,12 @@ checkpoint_seconds = 0
 
 
 @pytest.fixture(autouse=True)
-def config(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def config():
     Path("c.toml").write_text(CONFIG)
     train(Settings.read("c.toml"), "alone")  # which also compiles once for all the processes
 
@@ -47,7 +51,7 @@ def weights_of(folder):
     return (Path(folder) / "weights.safetensors").read_bytes()
 
 
-def test_a_killed_run_resumes_bit_for_bit():
+def test_a_killed_run_resumes_bit_for_bit(config):
     process = start_and_wait([sys.executable, SCRIPT, "c.toml"], "killed")
     process.kill()
     process.communicate()
@@ -72,7 +76,7 @@ def torchrun():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(monkeypatch):
+def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(config, monkeypatch):
     monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
     whole = subprocess.run(
         [*torchrun(), "--out", "whole"], check=True, capture_output=True, text=True
@@ -84,9 +88,43 @@ def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(monkeypatch):
 
     process = start_and_wait(torchrun(), "stopped")
     process.terminate()
-    assert process.communicate()[1].count("stopped and saved") == 1
+    said = process.communicate()[1]
+    assert said.count("stopped and saved") == 1
     with pytest.raises(ValueError, match="with 1 ranks: the run has 2"):
         train(out="stopped", resume=True)
-    subprocess.run([*torchrun(), "--out", "stopped", "--resume"], check=True, capture_output=True)
+    launcher, *advised = said.partition("go on with: ")[2].partition("\n")[0].split()
+    assert launcher == "torchrun"
+    subprocess.run([*torchrun()[:-2], *advised], check=True, capture_output=True)
     # Rank 1 resumes from rank 0's weights, so this also shows that the two never drifted apart.
     assert weights_of("stopped") == weights_of("whole") != weights_of("alone")
+
+
+TWICE = """
+import os, pytest, torch
+from escoba_agents import Settings, train
+
+class Net(torch.nn.Sequential):
+    def __init__(self, size, actions):
+        super().__init__(torch.nn.BatchNorm1d(size), torch.nn.Linear(size, actions + 1))
+        Net.built = self
+    def forward(self, observation):
+        out = super().forward(observation)
+        return out[:, 1:], out[:, 0]
+
+settings = Settings(model=Net, steps=900, games=8, rivals="random", evaluations=0, final_deals=2)
+for out in ("first", "second"):
+    assert (train(settings, out) is None) == (os.environ["RANK"] == "1")
+with open(f"rank{os.environ['RANK']}", "w") as file:
+    print([tensor.tolist() for tensor in Net.built.state_dict().values()], file=file)
+with pytest.raises(FileExistsError):  # on every rank, so that none waits for good
+    train(settings, "first")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_a_script_trains_a_model_twice_and_its_ranks_stay_alike(monkeypatch):
+    monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
+    Path("twice.py").write_text(TWICE)
+    subprocess.run([*torchrun()[:-2], "twice.py"], check=True, timeout=200)
+    assert weights_of("first") == weights_of("second")
+    assert Path("rank0").read_text() == Path("rank1").read_text()

@@ -11,10 +11,10 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from escoba_agents import Settings, load_agent, train
+from escoba_agents import Settings, exploit, load_agent, train
 from escoba_agents._network.weights_file import load_weights, read_tensors, write_tensors
-from escoba_agents._training.all_actions.learner import Learner
 from escoba_agents._training.checkpoint import load_checkpoint
+from escoba_agents._training.learner import Learner
 from escoba_agents._training.opponents import Opponents
 from escoba_agents._training.results import measure
 from escoba_env import Rules, escoba_v0
@@ -27,7 +27,7 @@ TINY |= {"rivals": "greedy", "curve_deals": 10, "final_deals": 10}
 
 
 def tiny(**changed):
-    return Settings(**TINY | changed)
+    return Settings(**TINY | changed | ({"width": 128} if changed.get("model") else {}))
 
 
 def weights_of(folder):
@@ -89,10 +89,12 @@ def test_the_seed_alone_decides_the_weights(tmp_path):
     assert a == b != c
 
 
-@pytest.mark.parametrize("request_", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_resumes_bit_for_bit(tmp_path, monkeypatch, request_):
+@pytest.mark.parametrize(
+    ("request_", "model"), [(signal.SIGINT, ""), (signal.SIGTERM, ""), (signal.SIGTERM, "mlp")]
+)
+def test_a_stopped_run_resumes_bit_for_bit(tmp_path, monkeypatch, request_, model):
     mixed = {"opponents": ("self", "pool", "random"), "snapshot_steps": 300, "pool_size": 2}
-    settings = tiny(players=3, target=6, **mixed)
+    settings = tiny(players=3, target=6, model=model, **mixed)
     whole = train(settings, tmp_path / "whole")
     after_update(monkeypatch, 5, lambda _: signal.raise_signal(request_))
     with pytest.raises(KeyboardInterrupt):
@@ -223,11 +225,11 @@ def test_exploit_trains_against_the_agent_alone_and_reports_a_bound(escoba):
 def test_a_signal_cuts_a_measurement_short_and_the_resumed_run_makes_it(
     tmp_path, monkeypatch, deals
 ):
-    def interrupted(weights, rivals, asked, *rest):
+    def interrupted(learner, asked, seed):
         if asked == deals:
             signal.raise_signal(signal.SIGTERM)
             pytest.fail("the measurement went on")
-        return measure(weights, rivals, asked, *rest)
+        return measure(learner, asked, seed)
 
     with monkeypatch.context() as patch:
         patch.setattr("escoba_agents._training.run.measure", interrupted)
@@ -267,3 +269,55 @@ def test_a_signal_cuts_the_playing_of_an_update_short_and_the_run_resumes_bit_fo
     assert weights_of(train(out=tmp_path / "broken", resume=True).folder) == weights_of(
         whole.folder
     )
+
+
+@pytest.mark.parametrize("model", ["", "move-scorer"])
+def test_the_weights_do_not_depend_on_the_number_of_threads(tmp_path, monkeypatch, model):
+    monkeypatch.setattr("escoba_agents._training.threads.usable_cores", lambda: 8)
+    settings = tiny(model=model, games=96, minibatches=1, steps=8000, opponents=["self", "random"])
+    folders = [train(settings, tmp_path / str(n), threads=n).folder for n in (1, 2, 5)]
+    assert len(set(map(weights_of, folders))) == 1
+
+
+def test_one_command_line_both_starts_and_resumes_a_run(escoba, monkeypatch):
+    command = "train --steps 1500 --games 8 --evaluations 0 --final-deals 2 --auto-resume --out"
+    escoba(command, "whole")
+    with monkeypatch.context() as patch:
+        after_update(patch, 3, lambda _: signal.raise_signal(signal.SIGTERM))
+        assert "stopped and saved" in escoba(command, "broken")[2]
+    for _ in range(2):  # the second finds it finished
+        assert escoba(command, "broken")[0] == 0 and weights_of("broken") == weights_of("whole")
+
+
+class Lowest:
+    def act(self, view):
+        return view.legal_moves()[0]
+
+
+def test_opponents_rivals_and_exploit_take_classes_objects_and_functions(tmp_path):
+    agents = [Lowest, Lowest(), lambda _, mask: mask.argmax()]
+    settings = tiny(steps=300, opponents=agents, rivals=agents)
+    result = train(settings, tmp_path / "run")
+    assert [point.rival for point in result.final] == ["Lowest", "Lowest 2", "<lambda>"]
+    assert json.loads(result.to_json())["settings"]["rivals"][0] == "object:Lowest"
+    with pytest.raises(ValueError, match="given Lowest in Python"):
+        train(out=tmp_path / "run", resume=True)
+    assert train(settings, tmp_path / "run", resume=True).final == result.final
+    assert exploit(Lowest(), steps=1, deals=20, out=tmp_path / "exploit").final[0].margin > 1
+
+
+def test_gradients_on_mps_use_no_kernel_for_lists_of_tensors(tmp_path, monkeypatch):
+    """There is no such device here, so a CPU stands in under its name."""
+    asked, clip = [], torch.nn.utils.clip_grad_norm_
+
+    class Mps(str):
+        type = "mps"
+
+    def spy(*given, foreach):
+        asked.append(foreach)
+        return clip(*given)
+
+    monkeypatch.setattr("escoba_agents._training.learner.find_device", lambda _: Mps("cpu"))
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", spy)
+    train(tiny(steps=1), tmp_path)
+    assert asked and not any(asked)

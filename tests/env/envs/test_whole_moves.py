@@ -11,7 +11,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import reference
 from escoba_env import MOVE_FACTS, BatchEnv, Game, Move, Rules, escoba_v0, observation_slices
 from escoba_env._engine.move_facts import FACT_SCALES
-from escoba_env._engine.move_observation import CARD_LEVEL
+from escoba_env._engine.move_observation import POSITION_SCALE
 from escoba_env._game.forms import MOVE_FORM
 from escoba_env._game.game import observe
 from playouts import EVEN_CARDS, PRIMES, every_lineup, names, positions
@@ -117,11 +117,10 @@ def test_the_position_can_be_read_back_from_the_observation(table):
         for view in map(game.view, range(rules.players)):
             seen, cards = view.observation(actions="moves")["observation"], view.observation()
             for name in parts.keys() & card_parts.keys():
-                level = CARD_LEVEL if name in ("hand", "table", "piles") else 1
-                expected = cards["observation"][card_parts[name]] * level
+                expected = cards["observation"][card_parts[name]] * POSITION_SCALE
                 np.testing.assert_allclose(seen[parts[name]], expected, rtol=1e-6)
             played, taken = (
-                np.rint(seen[parts[name]] / CARD_LEVEL * per_deal)
+                np.rint(seen[parts[name]] / POSITION_SCALE * per_deal)
                 for name in ("played_at", "taken_at")
             )
             read = [
@@ -133,7 +132,7 @@ def test_the_position_can_be_read_back_from_the_observation(table):
             ]
             pile = names(view.piles[view.seat % rules.sides])
             counts = [sum(mark in card for card in pile) for mark in ("", "o", "7", "7o")]
-            found = seen[parts["pile_counts"]][:4] * [20, 5, 2, 1]
+            found = seen[parts["pile_counts"]][:4] * [20, 5, 2, 1] / POSITION_SCALE
             assert found == pytest.approx(counts)
             assert seen[parts["moves"]].any() == (view.seat == game.turn)
 

@@ -11,12 +11,12 @@ from escoba_env._support.arrays import Array
 
 from ..._core.entrants import Entrant
 from ..._core.errors import UnusableAgent
-from ..._core.seating import BatchPlayer, Player, seat
+from ..._core.global_rng import global_seed
+from ..._core.seating import BatchPlayer, BuiltInPlayer, Player, seat
 from ..._core.stopping import check_stop
 from ..block import Block
 from ..fixture import Fixture
 from .faults import BotFailure, Broken
-from .global_rng import global_seed
 from .processes import ProcessPool
 from .scorekeeper import Scorekeeper
 from .timed import TimedPlayer
@@ -40,8 +40,7 @@ class Referee:
     def largest_block(self) -> int:
         if self._fixture.built_in:
             return _BUILT_IN_DEALS
-        seated = zip(self._fixture.entrants, self._players, strict=True)
-        batched = all(e.built_in or isinstance(player, BatchPlayer) for e, player in seated)
+        batched = all(isinstance(player, BuiltInPlayer | BatchPlayer) for player in self._players)
         return _BATCHED_DEALS if batched else _INSTANCE_DEALS
 
     @property

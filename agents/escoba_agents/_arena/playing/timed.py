@@ -14,10 +14,10 @@ from escoba_env._support.arrays import Array
 
 from ..._core.entrants import Entrant
 from ..._core.errors import UnusableAgent
+from ..._core.global_rng import seed_globals
 from ..._core.seating import InstancePlayer, OnFault, seat
 from ..fixture import Fixture
 from .faults import BotFailure
-from .global_rng import seed_globals
 from .processes import Process, ProcessLost, ProcessPool, Unsendable, pack
 
 SETUP_SECONDS = 30.0  # to import a bot, or to build and reset it for a game

@@ -11,7 +11,7 @@ import numpy as np
 
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
-from escoba_env._engine.play import deal_on, play_move
+from escoba_env._engine.play import play_move
 from escoba_env._engine.rng import draw
 from escoba_env._engine.scoring import over_the_others
 from escoba_env._engine.state import HAND, MAX_SEATS, NOBODY, PLAYS, State, leader, side_of
@@ -170,15 +170,3 @@ def judge_games(games: Array, judge: Judge, inputs: Array, forecasts: Array, val
         _judge(game, judge.net, game.plays == 0, inputs[row], forecasts[row])
         for side in range(game.sides):
             values[row, side] = _value(game, forecasts[row], judge.win_chances, side, seed)
-
-
-@kernel
-def make_moves(games: Array, moves: Array) -> None:
-    for row in range(len(games)):
-        play_move(games[row], moves[row])
-
-
-@kernel
-def deal_next_rounds(games: Array) -> None:
-    for row in range(len(games)):
-        deal_on(games[row])

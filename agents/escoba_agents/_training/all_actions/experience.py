@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from escoba_env._engine.batch import deal_next_rounds, make_moves
 from escoba_env._engine.state import HAND, PLAYS
 from escoba_env._internal import GameRows
 from escoba_env._support.arrays import Array
@@ -16,9 +17,10 @@ from ..._network.move_features import MOVE_FEATURES
 from ..._network.position_features import OWN_FEATURES, standing_size
 from ..opponents import Opponents
 from ..settings import Settings
+from ..threads import Threads
 from . import branches
 
-_FACTS = ("seed", "round", "dealer", "scores")
+_SHARE = 32  # games that a thread takes at a time
 
 
 @dataclass(frozen=True)
@@ -37,34 +39,25 @@ class Experience:
 
 
 class Collector:
-    """The games of one rank. Between calls every game is at the start of a round."""
+    """Plays the games of one rank. Between calls every game is at the start of a round."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.batch, self._settings = GameRows(settings.games, settings.rules), settings
-        most = settings.games * PLAYS + 1
+    def __init__(self, settings: Settings, batch: GameRows, threads: Threads) -> None:
+        self._settings, self._batch, self._threads = settings, batch, threads
+        most = _SHARE * PLAYS + 1
         # Room for the worst case. Only the pages that are written take memory.
-        self._buffers = branches.Buffers(
-            np.zeros(1, branches.COUNTS),
-            np.empty(most, branches.DECISION),
-            np.empty((most, standing_size(settings.rules.sides) + OWN_FEATURES), np.float32),
-            np.empty(most * SHORTLIST, branches.OPTION),
-            np.empty((most * SHORTLIST, MOVE_FEATURES), np.float32),
-        )
-
-    def games_in_progress(self) -> Array:
-        """Return each game's seed, round, dealer and scores, from which all the rest follows."""
-        return np.column_stack([self.batch.games[fact] for fact in _FACTS])
-
-    def restore_games(self, facts: Array) -> None:
-        games, players = self.batch.games, self.batch.rules.players
-        if facts.shape != self.games_in_progress().shape or facts.min() < 0:
-            raise ValueError("the checkpoint is damaged: its games don't fit its settings")
-        games["seed"], games["round"], games["scores"] = facts[:, 0], facts[:, 1], facts[:, 3:]
-        games["dealer"] = (facts[:, 2] - 1) % players  # the deal is about to move on
-        branches.deal_next_rounds(games)
+        self._buffers = [
+            branches.Buffers(
+                np.zeros(1, branches.COUNTS),
+                np.empty(most, branches.DECISION),
+                np.empty((most, standing_size(settings.rules.sides) + OWN_FEATURES), np.float32),
+                np.empty(most * SHORTLIST, branches.OPTION),
+                np.empty((most * SHORTLIST, MOVE_FEATURES), np.float32),
+            )
+            for _ in range(0, settings.games, _SHARE)
+        ]
 
     def play_round(self, net: Net, opponents: Opponents, rng: np.random.Generator) -> Experience:
-        games, rules = self.batch.games, self.batch.rules
+        games, rules = self._batch.games, self._batch.rules
         per_deal = HAND * rules.players
         shape = (PLAYS // per_deal + 1, len(games))  # before each deal, and after the last
         standings = np.empty((*shape, standing_size(rules.sides)), np.float32)
@@ -76,20 +69,26 @@ class Collector:
         self_play = opponents.begin_round(rng)
         seeds, moves = rng.integers(1 << 63, size=len(games)), np.empty(len(games), np.int64)
         judge = branches.Judge(net, load_win_chances(rules.players, rules.sides), seeds)
-        buffers, floor = self._buffers, self._settings.min_probability
-        buffers.counts[0] = 0
+        floor, starts = self._settings.min_probability, self._batch.all[_SHARE::_SHARE]
+
+        def decide(share: tuple[Array, branches.Buffers]) -> None:
+            branches.decide(games, share[0], self_play, judge, floor, share[1], moves)
+
+        for buffers in self._buffers:
+            buffers.counts[0] = 0
         branches.judge_games(games, judge, standings[0], forecasts[0], values[0])
         for deal in range(1, len(values)):
             for _ in range(per_deal):
                 rows = opponents.choose(moves)
-                branches.decide(games, rows, self_play, judge, floor, buffers, moves)
-                branches.make_moves(games, moves)
+                shares = np.split(rows, rows.searchsorted(starts))
+                self._threads.map(decide, list(zip(shares, self._buffers, strict=True)))
+                make_moves(games, moves)
             branches.judge_games(games, judge, standings[deal], forecasts[deal], values[deal])
             escobas[deal] = games["escobas"][:, : rules.sides]
-        branches.deal_next_rounds(games)
+        deal_next_rounds(games)
 
-        steps, decisions, options = buffers.counts[0].tolist()
-        bounds = np.append(buffers.decisions["first"][:decisions], options)
+        made = _joined(self._buffers)
+        bounds = np.append(made.decisions["first"], len(made.options))
         outcomes = forecasts.reshape(*shape, rules.sides, OUTCOMES)
         targets = _returns(outcomes, self._settings.trace)
         explained = _explained_variance(outcomes[:-1], targets, rules.rounds == 1)
@@ -97,32 +96,44 @@ class Collector:
         order = (leading_side[:, None] + np.arange(rules.sides)) % rules.sides
         targets = np.take_along_axis(targets, order[None, :, :, None], axis=2)
         return Experience(
-            steps=steps,
-            positions=buffers.positions[:decisions],
+            steps=int(made.counts["steps"].sum()),
+            positions=made.positions,
             bounds=bounds,
-            moves=buffers.features[:options],
-            probabilities=buffers.options["probability"][:options].copy(),
-            advantages=self._advantages(bounds, values, self_play),
+            moves=made.features,
+            probabilities=made.options["probability"].copy(),
+            advantages=_advantages(made, bounds, values, self_play),
             standings=standings[:-1].swapaxes(0, 1).reshape(-1, standings.shape[-1]),
             targets=targets.swapaxes(0, 1).reshape(-1, rules.sides, OUTCOMES).astype(np.float32),
             explained_variance=explained,
         )
 
-    def _advantages(self, bounds: Array, deal_values: Array, self_play: Array) -> Array:
-        """Return each option's value less the mean of its decision's.
 
-        Branches assume that the learner holds every seat. Where it doesn't, what really followed
-        the move made corrects that move's value, weighted so as to leave no bias.
-        """
-        decisions = self._buffers.decisions[: len(bounds) - 1]
-        options = self._buffers.options[: bounds[-1]]
-        made, probabilities, values = decisions["made"], options["probability"], options["value"]
-        followed = deal_values[decisions["deal"] + 1, decisions["row"], decisions["side"]]
-        assumed = np.where(self_play[decisions["row"]], followed, values[made])
-        values[made] = assumed + (followed - assumed) / probabilities[made]
-        return values - np.repeat(
-            np.add.reduceat(probabilities * values, bounds[:-1]), np.diff(bounds)
-        )
+def _joined(shares: list[branches.Buffers]) -> branches.Buffers:
+    """Put together what the shares have used of their room."""
+    used, before = [], 0
+    for counts, decisions, positions, options, features in shares:
+        _, rows, size = counts[0].tolist()
+        decisions["first"][:rows] += before
+        decisions["made"][:rows] += before
+        used.append((counts, decisions[:rows], positions[:rows], options[:size], features[:size]))
+        before += size
+    return branches.Buffers(*map(np.concatenate, zip(*used, strict=True)))
+
+
+def _advantages(
+    buffers: branches.Buffers, bounds: Array, deal_values: Array, self_play: Array
+) -> Array:
+    """Return each option's value less the mean of its decision's.
+
+    Branches assume that the learner holds every seat. Where it doesn't, what really followed
+    the move made corrects that move's value, weighted so as to leave no bias.
+    """
+    decisions, options = buffers.decisions, buffers.options
+    made, probabilities, values = decisions["made"], options["probability"], options["value"]
+    followed = deal_values[decisions["deal"] + 1, decisions["row"], decisions["side"]]
+    assumed = np.where(self_play[decisions["row"]], followed, values[made])
+    values[made] = assumed + (followed - assumed) / probabilities[made]
+    return values - np.repeat(np.add.reduceat(probabilities * values, bounds[:-1]), np.diff(bounds))
 
 
 def _returns(forecasts: Array, td_lambda: float) -> Array:

@@ -1,7 +1,9 @@
-"""PPO: play a round in every game, then take clipped gradient steps on it."""
+"""PPO for our own network, with an advantage for every plausible move of a decision."""
 
 import math
-import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,130 +12,93 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from escoba_env._support.arrays import Array
 
+from ..._core.agent import Agent
 from ..._heuristics.forecast import ESCOBAS, OUTCOMES
+from ..._network.agent import NetworkAgent
 from ..._network.layers import pack
-from ..._network.weights_file import Weights
-from ..opponents import Opponents
-from ..ranks import Ranks, find_device, has_fast_bf16
+from ..._network.weights_file import Weights, load_weights, save_weights, shipped_path
+from ..learner import Learner, Part, Terms, split
+from ..opponents import Tensors
+from ..ranks import Ranks, has_fast_bf16
 from ..settings import Settings
+from ..threads import Threads
 from .experience import Collector, Experience
-from .model import Model
+from .model import Model, new_weights
 
 _NARROW = 128  # up to this width, converting to bf16 costs all that it gains
-_WARM_UP = 8  # updates over which the learning rate rises, while Adam finds its scale
+_PART = 600  # the most decisions in one part of a minibatch, on a CPU
 
 
-class Learner:
-    """All that changes in training. Its random numbers follow from the seed, rank and update."""
+class AllActionsLearner(Learner):
+    model: Model
 
-    def __init__(self, settings: Settings, weights: Weights, ranks: Ranks) -> None:
-        self.settings, self.ranks, self._device = settings, ranks, find_device(settings.device)
-        pays = has_fast_bf16(self._device) and weights.width > _NARROW
-        self._bf16 = pays if settings.precision == "auto" else settings.precision == "bf16"
-        self.model = Model(Weights(settings.rules, weights.tensors)).to(self._device)
-        self.optimiser = torch.optim.Adam(
-            self.model.parameters(), betas=(0.9, 0.99), fused=self._device.type != "mps"
-        )
-        self.steps = self.updates = 0
-        self.seconds, self._warm = 0.0, False  # a process's first update compiles: it isn't timed
-        self.collector = Collector(settings)
-        batch = self.collector.batch
-        batch.start(batch.all, self._rng(0).integers(1 << 63, size=len(batch)))
-        self.opponents = Opponents(settings, batch)
-        self.opponents.remember(self.model.weights())
-        self.games = self.collector.games_in_progress()  # as they stood after the last update
+    def __init__(
+        self, settings: Settings, tensors: Tensors | None, ranks: Ranks, threads: Threads
+    ) -> None:
+        weights = _first_weights(settings) if tensors is None else Weights(settings.rules, tensors)
+        super().__init__(settings, Model(weights), ranks, threads)
+        self.bf16_pays = has_fast_bf16(self.device) and weights.width > _NARROW
+        self.collector = Collector(settings, self.batch, threads)
 
-    def _rng(self, update: int) -> np.random.Generator:
-        return np.random.default_rng([update, self.ranks.rank, self.settings.seed])
+    def collect(self, rng: np.random.Generator) -> Experience:
+        return self.collector.play_round(pack(self.tensors()), self.opponents, rng)
 
-    def play(self) -> tuple[Experience, np.random.Generator, float]:
-        rng, started = self._rng(self.updates + 1), time.perf_counter()
-        net = pack(self.model.weights().tensors)
-        return self.collector.play_round(net, self.opponents, rng), rng, started
+    def losses(self, experience: Experience, rng: np.random.Generator) -> Iterator[list[Part]]:
+        decisions = split(len(experience.positions), self.settings.minibatches, rng)
+        standings = split(len(experience.standings), self.settings.minibatches, rng)
+        for some, rows in zip(decisions, standings, strict=True):
+            parts = np.array_split(some, len(some) // _PART + 1 if self.device.type == "cpu" else 1)
+            policy = [partial(self._policy_terms, experience, it, len(some)) for it in parts]
+            yield [*policy, partial(self._critic_terms, experience, rows)]
 
-    def update(self, played_out: tuple[Experience, np.random.Generator, float]) -> dict[str, float]:
-        """Improve the network once, and return what there is to log."""
-        (experience, rng, started), played = played_out, time.perf_counter()
-        self.updates, self.games = self.updates + 1, self.collector.games_in_progress()
-        settings, left = self.settings, 1 - self.steps / self.settings.steps
-        entropy_bonus = settings.final_entropy + left * (settings.entropy - settings.final_entropy)
-        rate = settings.learning_rate * left * min(self.updates / _WARM_UP, 1)
-        self.optimiser.param_groups[0]["lr"] = rate
+    def agent(self, tensors: Tensors, temperature: float) -> Agent:
+        return NetworkAgent(Weights(self.settings.rules, tensors), temperature)
 
-        logs = []
-        for _ in range(settings.epochs):
-            decisions = _split(len(experience.positions), settings.minibatches, rng)
-            standings = _split(len(experience.standings), settings.minibatches, rng)
-            for some_decisions, some_standings in zip(decisions, standings, strict=True):
-                with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
-                    terms = self._policy_terms(experience, some_decisions)
-                    terms["critic_loss"] = self._critic_loss(experience, some_standings)
-                loss = terms["policy_loss"] - entropy_bonus * terms["entropy"]
-                logs.append(self._descend(loss + terms["critic_loss"], terms))
+    def save_weights(self, path: Path) -> None:
+        save_weights(path, Weights(self.settings.rules, self.tensors()))
 
-        (steps,) = self.ranks.add_up(experience.steps)
-        self.steps += steps
-        if self.steps // settings.snapshot_steps > (self.steps - steps) // settings.snapshot_steps:
-            self.opponents.remember(self.model.weights())
-        seconds = time.perf_counter() - started
-        self.seconds += seconds * self._warm
-        self._warm = True
-        return {
-            f"train/{name}": float(np.mean([log[name] for log in logs])) for name in logs[0]
-        } | {
-            "train/explained_variance": experience.explained_variance,
-            "train/learning_rate": rate,
-            "speed/steps_per_second": steps / seconds,
-            "speed/playing_share": (played - started) / seconds,
-        }
-
-    def _policy_terms(self, experience: Experience, decisions: Array) -> dict[str, Tensor]:
-        """PPO's clipped objective, in expectation over the options of each decision."""
+    def _policy_terms(self, experience: Experience, decisions: Array, among: int) -> Terms:
+        """PPO's clipped objective, in expectation over the options of these decisions."""
         firsts, sizes = experience.bounds[decisions], np.diff(experience.bounds)[decisions]
         options = np.repeat(firsts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        owners = self._tensor(np.repeat(np.arange(len(decisions)), sizes))
-        positions = self._tensor(experience.positions[decisions])
-        logits = self.model.logits(positions, self._tensor(experience.moves[options]), owners)
+        owners = self.tensor(np.repeat(np.arange(len(decisions)), sizes))
+        positions = self.tensor(experience.positions[decisions])
+        logits = self.model.logits(positions, self.tensor(experience.moves[options]), owners)
         log_probabilities = _ragged_log_softmax(logits, owners, len(decisions))
 
-        old = self._tensor(experience.probabilities[options]).clamp(min=1e-30)
-        advantages, clip = self._tensor(experience.advantages[options]), self.settings.clip
+        old = self.tensor(experience.probabilities[options]).clamp(min=1e-30)
+        advantages, clip = self.tensor(experience.advantages[options]), self.settings.clip
         log_ratio = log_probabilities - old.log()
         ratio = log_ratio.exp()
         gain = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-        weights = old / max(len(decisions), 1)
-        return {
+        weights = old / max(among, 1)
+        terms = {
             "policy_loss": -(weights * gain).sum(),
             "entropy": -(weights * ratio * log_probabilities).sum(),
             "kl": -(weights * log_ratio.detach()).sum(),
             "clip_fraction": (weights * ((ratio.detach() - 1).abs() > clip)).sum(),
         }
+        return terms | {"loss": terms["policy_loss"] - self.entropy_bonus * terms["entropy"]}
+
+    def _critic_terms(self, experience: Experience, rows: Array) -> Terms:
+        return dict.fromkeys(("loss", "critic_loss"), self._critic_loss(experience, rows))
 
     def _critic_loss(self, experience: Experience, rows: Array) -> Tensor:
-        forecasts = self.model.forecasts(self._tensor(experience.standings[rows]))
-        targets = self._tensor(experience.targets[rows])
-        is_count = torch.arange(OUTCOMES, device=self._device) == ESCOBAS
+        forecasts = self.model.forecasts(self.tensor(experience.standings[rows]))
+        targets = self.tensor(experience.targets[rows])
+        is_count = torch.arange(OUTCOMES, device=self.device) == ESCOBAS
         probabilities = binary_cross_entropy_with_logits(forecasts, targets, reduction="none")
         return torch.where(is_count, (forecasts - targets) ** 2 / 2, probabilities).mean()
 
-    def _descend(self, loss: Tensor, terms: dict[str, Tensor]) -> dict[str, float]:
-        self.optimiser.zero_grad()
-        loss.backward()
-        parameters = list(self.model.parameters())
-        self.ranks.average_gradients(parameters)
-        norm = torch.nn.utils.clip_grad_norm_(parameters, self.settings.max_grad_norm, foreach=True)
-        log = {name: term.item() for name, term in (terms | {"gradient_norm": norm}).items()}
-        if causes := [f"{name} is {x}" for name, x in log.items() if not math.isfinite(x)]:
-            raise FloatingPointError(f"at step {self.steps:,}, {' and '.join(causes)}")
-        self.optimiser.step()
-        return log
 
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
-
-
-def _split(size: int, parts: int, rng: np.random.Generator) -> list[Array]:
-    return np.array_split(rng.permutation(size), parts)
+def _first_weights(settings: Settings) -> Weights:
+    if not settings.init:
+        return new_weights(settings.rules, settings.width, settings.seed)
+    shipped = settings.init.lower() == "ppo"
+    path = shipped_path(settings.rules) if shipped else Path(settings.init).expanduser()
+    weights = load_weights(path)
+    weights.check_rules(settings.init, settings.rules)
+    return weights
 
 
 def _ragged_log_softmax(logits: Tensor, owners: Tensor, lists: int) -> Tensor:

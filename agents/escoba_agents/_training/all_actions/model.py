@@ -44,7 +44,3 @@ class Model(nn.ModuleDict):
         """Return [positions, sides, OUTCOMES]: escobas to come, and logits for the rest."""
         hidden = relu(self["critic_hidden"](relu(self["critic"](standings))))
         return self["forecast"](hidden).float().view(len(standings), self._rules.sides, -1)
-
-    def weights(self) -> Weights:
-        tensors = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-        return Weights(self._rules, tensors)

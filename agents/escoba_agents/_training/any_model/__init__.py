@@ -1,0 +1,1 @@
+"""The learner of any torch model: ordinary PPO, or MMD, on the environment's observation."""
