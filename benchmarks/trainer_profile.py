@@ -65,7 +65,7 @@ def shares():
     choosing = engine = 0
     for play in range(36):
         choosing += timed(choose_moves, games, net, 1.0, seeds + play, moves)
-        engine += timed(make_moves, games, moves)
+        engine += timed(make_moves, games, moves, None)
     parts = {"engine": engine, "features": choosing - inference, "inference": inference}
     for name, seconds in parts.items():
         print(f"{name}: {playing * seconds / sum(parts.values()):.1%}")
@@ -93,7 +93,7 @@ def worst_table():
     row, buffers = np.zeros(1, np.int64), collector._buffers[0]
     judge, buffers.counts[0] = Judge(net, load_win_chances(2, 2), row), 0
     for name, game in {"an opening": Game(Rules(rounds=1), 1), "972 moves": crowded}.items():
-        given = (game._row, row, np.ones(1, np.bool_), judge, 0.0, buffers, row.copy())
+        given = (game._row, row, np.ones(1, np.bool_), judge, 0.0, buffers, row.copy(), 1)
         seconds = min(timed(decide, *given) for _ in range(5))
         print(f"a decision with its branches, {name}: {seconds * 1e3:.2f} ms")
 

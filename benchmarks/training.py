@@ -12,8 +12,10 @@ from statistics import median
 
 from worst_tables import markdown
 
+from escoba_agents._training.checkpoint import load_checkpoint
+
 ROOT = Path(__file__).parents[1]
-TRAIN = [ROOT / "train.py", ROOT / "configs" / "two_players.toml", "--json"]
+TRAIN = ["-m", "escoba_agents", "train", ROOT / "configs" / "two_players.toml", "--json"]
 TORCHRUN = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
 BRIEF = ["--evaluations", "0", "--final-deals", "2"]
 
@@ -41,13 +43,13 @@ print(model.learn(200_000).num_timesteps / (time.perf_counter() - start))
 """
 MODELS = {
     "your MLP": ["--model", ROOT / "examples" / "my_net.py:Net"],
-    "`move-scorer`": ["--model", "move-scorer", "--steps", 20_000_000],
+    "`move-scorer`": ["--model", "move-scorer", "--steps", 10_000_000],
 }
 
 
 def start(folder, *flags, ranks=1, **environment):
     launcher = [*TORCHRUN, "--local-addr=127.0.0.1"] * (ranks > 1)
-    command = [sys.executable, *launcher, *TRAIN, "--out", folder, *map(str, flags)]
+    command = [sys.executable, "-P", *launcher, *TRAIN, "--out", folder, *map(str, flags)]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"} | environment
     return subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=loopback
@@ -90,7 +92,7 @@ def models(home, _):
 
 
 def sb3(home, _):
-    """Both play 256 rounds against greedy for an update. Ours counts only unforced decisions."""
+    """Both play 256 rounds against greedy for an update, and take six gradient steps on them."""
     ratios = []
     for repeat in range(3):
         folder, flags = home / str(repeat), "--model mlp --opponents greedy --steps 400000"
@@ -99,7 +101,9 @@ def sb3(home, _):
             float(subprocess.check_output([sys.executable, "-c", SB3], env=os.environ | threads))
             for threads in ({"OMP_NUM_THREADS": "1"}, {})
         )
-        ratios.append(end["step"] / end["seconds"] / theirs)
+        # Our `steps` leaves out forced moves, and theirs doesn't: count 18 a round for both.
+        timed_rounds = 256 * (load_checkpoint(folder).updates - 1)
+        ratios.append(18 * timed_rounds / end["seconds"] / theirs)
         print(f"steps a second: ours {ratios[-1] * theirs:,.0f}, sb3-contrib {theirs:,.0f}")
     print(f"ours is {median(ratios):.2f} times as fast")
 

@@ -5,6 +5,7 @@ It is no public interface. `make lint` refuses an import that goes round it.
 
 from ._envs.aec import NO_GAME
 from ._envs.batch import ILLEGAL_MODES
+from ._envs.course import check_course, refuse_with_starts
 from ._envs.parallel import IDLE_ACTION
 from ._envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
 from ._envs.rows import GameRows, draws

@@ -19,6 +19,7 @@ with importing("open_spiel", extra="openspiel"):
 
 from ._openspiel.observer import EscobaObserver
 from ._openspiel.state import EscobaState
+from ._support.openspiel import observer_kind
 
 __all__ = ["EscobaState"]
 
@@ -75,14 +76,8 @@ class _EscobaGame(pyspiel.Game):
         return 1 + self.max_game_length() // (PLAYS + CARDS) * CARDS
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
-        """Return an observer of the public cards and one hand, or None for any other kind."""
-        if isinstance(iig_obs_type, dict):  # OpenSpiel's C++ passes only the parameters
-            iig_obs_type, params = None, iig_obs_type
-        if params:
-            raise ValueError("an observer takes no parameters")
-        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        one_seat = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        return EscobaObserver(self._rules, kind.perfect_recall) if one_seat else None
+        kind = observer_kind(iig_obs_type, params)
+        return EscobaObserver(self._rules, kind.perfect_recall) if kind else None
 
 
 pyspiel.register_game(_GAME_TYPE, _EscobaGame)

@@ -16,6 +16,11 @@ from ._core.agent import Agent as Agent
 from ._core.agent import AgentError as AgentError
 from ._core.entrants import load_agent as load_agent
 from ._core.teachers import action_probabilities as action_probabilities
+from ._exploitability.endgame import Endgame as Endgame
+from ._exploitability.endgame import Equilibrium as Equilibrium
+from ._exploitability.exact import ExactResult as ExactResult
+from ._exploitability.positions import endgames as endgames
+from ._exploitability.search import SearchResult as SearchResult
 from ._training.exploit import exploit as exploit
 from ._training.results import Measurement as Measurement
 from ._training.results import TrainingResult as TrainingResult

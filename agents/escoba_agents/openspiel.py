@@ -1,4 +1,7 @@
-"""OpenSpiel's information-set Monte Carlo tree search, as an agent."""
+"""OpenSpiel's information-set Monte Carlo tree search as an agent, and the endgame as its game.
+
+Importing this registers "python_escoba_endgame".
+"""
 
 from typing import Any
 
@@ -18,7 +21,9 @@ with importing("open_spiel", extra="openspiel"):
 
 from escoba_env.openspiel import EscobaState  # and that registers the game
 
-__all__ = ["ISMCTSAgent"]
+from ._exploitability.openspiel_game import EndgameState
+
+__all__ = ["EndgameState", "ISMCTSAgent"]
 
 _EXPLORATION = 4.0  # UCT's constant, in points: a round's margin has a deviation of about 3.3
 _MAX_SIMULATIONS = 1_000_000

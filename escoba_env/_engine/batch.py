@@ -8,16 +8,18 @@ import numpy as np
 from .._support.arrays import Array
 from .captures import is_legal
 from .cards import nth
-from .compiler import inline, kernel
+from .compiler import always_inline, inline, kernel
 from .forms import act_in, legal_in, observe_in
-from .hidden import conceal
+from .hidden import conceal, start_at
 from .intrinsics import count, prefetch, wide
+from .last_deal import solve_if_last_deal
 from .moves import NO_MOVE
 from .observation import write_state
-from .play import deal_on, play_move, start_game, start_next_round
+from .play import NEXT_GAME_DRAW, deal_on, play_move, start_game, start_next_round
 from .rng import below, draw
 from .scoring import win_share, write_rewards
 from .sharing import claim_block, finish_block, open_step
+from .state import State
 
 _CACHE_LINE = 64
 
@@ -58,6 +60,8 @@ def step_games(
     legal: Array,  # [N] sets of cards, brought up to date here
     actions: Array,  # [N]
     slots: int | None,  # the form of actions
+    starts: Array | None,  # the positions that games begin at, if not at a new deck
+    solved: bool | None,  # None, which spares compiling the solver, if the last deal is played
     reward: int,  # an index into REWARDS
     rewards: Array,  # from here on, the fields of `Step`: numba unpacks a tuple of them slowly
     done: Array,
@@ -92,7 +96,7 @@ def step_games(
                         _clear(final_observation[i, other])
                 done[i] = round_done[i] = False
             move = act_in(game, actions[i], slots)
-            if move != NO_MOVE and play_move(game, move):
+            if move != NO_MOVE and _play(game, move, solved):
                 round_done[i], done[i] = True, game.over
                 write_rewards(game, reward, rewards[i])
                 if game.over:
@@ -101,10 +105,27 @@ def step_games(
                         winners[i, side] = win_share(game, side) > 0
                     for other in range(final_observation.shape[1]):
                         observe_in(game, other, final_observation[i, other], action_mask[i], slots)
-                deal_on(game)
+                _deal_on(games, wide(i), starts)
             seat[i] = game.turn
             legal[i] = observe_in(game, seat[i], observation[i], action_mask[i], slots)
         finish_block(board, share, stop - start)
+
+
+@always_inline
+def _play(game: State, move: int, solved: bool | None) -> bool:
+    if solved is None:
+        return play_move(game, move)
+    return play_move(game, move) or solve_if_last_deal(game)
+
+
+@always_inline
+def _deal_on(games: Array, row: int, starts: Array | None) -> None:
+    if starts is None:  # noqa: SIM114 (numba prunes this test only when it stands alone)
+        deal_on(games[row])
+    elif not games[row].over:
+        deal_on(games[row])
+    else:
+        start_at(games, row, starts, draw(games[row].seed, NEXT_GAME_DRAW))
 
 
 @inline
@@ -127,6 +148,12 @@ def start_rows(games: Array, rows: Array, seeds: Array, dealers: Array) -> None:
 
 
 @kernel
+def start_rows_at(games: Array, rows: Array, seeds: Array, starts: Array) -> None:
+    for i in range(len(rows)):
+        start_at(games, rows[i], starts, seeds[i])
+
+
+@kernel
 def legal_rows(games: Array, rows: Array, out: Array, slots: int | None) -> None:
     for i in range(len(rows)):
         out[i] = legal_in(games[rows[i]], slots)
@@ -146,11 +173,13 @@ def act_rows(games: Array, rows: Array, actions: Array, moves: Array, slots: int
 
 
 @kernel
-def play_rows(games: Array, rows: Array, moves: Array, round_done: Array) -> None:
+def play_rows(
+    games: Array, rows: Array, moves: Array, solved: bool | None, round_done: Array
+) -> None:
     """Make a legal move in each row, and deal the next round where one is due."""
     for i in range(len(rows)):
         game = games[rows[i]]
-        round_done[i] = play_move(game, moves[i])
+        round_done[i] = _play(game, moves[i], solved)
         if round_done[i] and not game.over:
             start_next_round(game)
 
@@ -182,10 +211,10 @@ def conceal_rows(games: Array, rows: Array, views: Array) -> None:
 
 
 @kernel
-def make_moves(games: Array, moves: Array) -> None:
+def make_moves(games: Array, moves: Array, solved: bool | None) -> None:
     """Make a legal move in every game. A round that ends stays, until `deal_next_rounds`."""
     for row in range(len(games)):
-        play_move(games[row], moves[row])
+        _play(games[row], moves[row], solved)
 
 
 @kernel

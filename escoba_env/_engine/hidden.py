@@ -3,11 +3,22 @@
 import numpy as np
 
 from .._support.arrays import Array
-from .cards import CARDS, without_lowest
+from .cards import ALL, CARDS, without_lowest
 from .compiler import inline, kernel
 from .intrinsics import lowest, scratch, wide
-from .rng import draw, shuffle
-from .state import MAX_SEATS, PLAYS, State, clear_pending, hand_size, plays_left_in_deal, unseen_by
+from .rng import below, draw, shuffle
+from .state import (
+    MAX_SEATS,
+    NOBODY,
+    PLAYS,
+    State,
+    captured,
+    clear_pending,
+    hand_size,
+    plays_left_in_deal,
+)
+
+_START_DRAW = 1 << 41  # of a game's seed: far from those that its decks take
 
 
 @kernel
@@ -53,9 +64,11 @@ def fill_other_hands(game: State, seat: int, order: Array, at: int, step: int) -
 
 @kernel
 def redeal(game: State, seat: int, seed: int) -> None:
-    """Deal the cards that `seat` hasn't seen uniformly, and leave later decks to `seed`."""
+    """Deal evenly the cards that `seat`, or NOBODY, hasn't seen. `seed` gives later decks too."""
     order = scratch(CARDS, np.int8(0))
-    size = shuffle_into(order, wide(0), unseen_by(game, seat), draw(seed, 0))
+    kept = 0 if seat == NOBODY else game.hands[seat]
+    unseen = ALL & ~(kept | game.table | captured(game))
+    size = shuffle_into(order, wide(0), unseen, draw(seed, 0))
     fill_other_hands(game, seat, order, size - 1, wide(-1))
     for i in range(CARDS - game.dealt):
         game.deck[game.dealt + i] = order[i]
@@ -66,3 +79,12 @@ def redeal(game: State, seat: int, seed: int) -> None:
 def hidden_cards(view: State) -> int:
     """Count the cards in the other hands."""
     return plays_left_in_deal(view) - hand_size(view, view.turn)
+
+
+@kernel
+def start_at(games: Array, row: int, starts: Array, seed: int) -> None:
+    """Begin a game at one of `starts`, which the seed picks, with all unseen cards dealt afresh."""
+    games[row] = starts[below(draw(seed, _START_DRAW), len(starts))]
+    game = games[row]
+    redeal(game, wide(NOBODY), draw(seed, _START_DRAW + 1))
+    game.seed = seed

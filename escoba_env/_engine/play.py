@@ -1,10 +1,10 @@
 """The course of a game: dealing, making a move, and ending a round."""
 
-from .captures import FIFTEEN, is_escoba, is_legal, table_after
+from .captures import FIFTEEN, is_escoba, is_legal, table_after, table_before
 from .cards import CARDS, total
 from .compiler import always_inline, inline, kernel
 from .intrinsics import wide
-from .moves import card_of, haul_of, take_of
+from .moves import NO_MOVE, card_of, haul_of, take_of
 from .rng import below, draw, shuffle
 from .scoring import match_is_over, score_piles
 from .state import (
@@ -45,7 +45,7 @@ def deal_round(game: State) -> None:
     """Begin a round from `deck` as it lies. The dealer takes an opening of 15 or 30."""
     for i in range(MAX_SEATS):
         game.hands[i] = game.piles[i] = game.played[i] = 0
-        game.escobas[i] = 0
+        game.escobas[i] = game.unearned[i] = 0
     game.plays = game.dealt = 0
     game.turn = leader(game)
     game.last_capturer = NOBODY
@@ -144,3 +144,27 @@ def try_move(game: State, move: int) -> bool:
         return False
     play_move(game, move)
     return True
+
+
+@kernel
+def take_back(game: State) -> int:
+    """Undo the latest play, which must be on record, and return its move."""
+    if plays_left_in_deal(game) == HAND * game.players:
+        game.dealt -= HAND * game.players
+        for seat in range(MAX_SEATS):
+            game.hands[seat] = 0
+    game.plays -= 1
+    game.turn = seat_after(game, game.turn, game.players - 1)
+    move, side = game.moves[game.plays], side_of(game, game.turn)
+    game.table = table_before(game.table, move)
+    game.hands[game.turn] |= 1 << card_of(move)
+    game.played[game.turn] ^= 1 << card_of(move)
+    game.piles[side] ^= haul_of(move)
+    game.escobas[side] -= is_escoba(game.table, take_of(move))
+    if take_of(move):
+        dealers = side_of(game, game.dealer)
+        game.last_capturer = dealers if game.piles[dealers] else NOBODY
+        for play in range(game.plays):
+            if game.moves[play] != NO_MOVE and take_of(game.moves[play]):
+                game.last_capturer = (game.dealer + 1 + play) % game.sides
+    return move

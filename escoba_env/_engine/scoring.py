@@ -135,11 +135,14 @@ def over_the_others(own: float, everybody: float, sides: int) -> float:
 @kernel
 def write_rewards(game: State, reward: int, out: Array) -> None:
     """Write `out` [players]: the rewards for the round that has just been scored."""
-    points = game.points[0] + game.points[1] + game.points[2] + game.points[3]
+    points = 0
+    for side in range(game.sides):
+        points += game.points[side] - game.unearned[side]
     for seat in range(game.players):
         side = side_of(game, seat)
         if reward == _WIN_REWARD:
             shares = 1.0 if game.over else 0.0
             out[seat] = over_the_others(win_share(game, side), shares, game.sides)
         else:
-            out[seat] = over_the_others(float(game.points[side]), float(points), game.sides)
+            own = game.points[side] - game.unearned[side]
+            out[seat] = over_the_others(float(own), float(points), game.sides)

@@ -44,6 +44,7 @@ STATE = np.dtype(
         ("over", np.bool_),
         ("set_up", np.bool_),  # this round began at a set position, not with a deal
         ("escobas", np.int8, MAX_SEATS),  # by side, this round
+        ("unearned", np.int8, MAX_SEATS),  # those of them from before an environment's start
         ("points", np.int8, MAX_SEATS),  # by side, of the last finished round
         ("awards", np.int8, len(AWARDS)),  # who won each in the last finished round, or NOBODY
         ("deck", np.int8, CARDS),

@@ -1,7 +1,7 @@
 """The PettingZoo turn-based environment."""
 
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +10,8 @@ from pettingzoo import AECEnv
 
 from .._action_space import Discrete
 from .._engine.forms import ILLEGAL
+from .._engine.hidden import start_at
+from .._engine.last_deal import solve_if_last_deal
 from .._engine.observation import write_state
 from .._engine.play import NEXT_GAME_DRAW
 from .._engine.scoring import REWARDS, write_rewards
@@ -21,6 +23,7 @@ from .._game.rules import Rules
 from .._support.arrays import Array
 from .._support.checks import check_choice, check_int, check_seed, seed_from
 from .batch import ILLEGAL_MODES
+from .course import check_course, refuse_with_starts
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_game
 from .rows import draws
 
@@ -32,7 +35,7 @@ _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 class EscobaEnv(AECEnv):
     """Escoba, one action at a time. The first five options are those of `Rules`.
 
-    `reward`, `illegal` and `actions` are as in `BatchEnv`. `max_cycles` truncates a game once each
+    `reward`, `illegal` and the last three are as in `BatchEnv`. `max_cycles` ends a game once each
     seat has played that many cards. `render_mode` is "ansi", "human" or "rgb_array". The env
     checks its own calls, because PettingZoo's wrappers cost three quarters of the speed.
     """
@@ -57,10 +60,13 @@ class EscobaEnv(AECEnv):
         max_cycles: int | None = None,
         render_mode: str | None = None,
         actions: str = "cards",
+        starts: Iterable[Game] | None = None,
+        last_deal: str = "played",
     ) -> None:
         super().__init__()
         self._form = form = check_form(actions)
         self.rules = rules = Rules(players, teams, target, rounds, prime)
+        self._course = check_course(rules, starts, last_deal)
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
@@ -109,7 +115,10 @@ class EscobaEnv(AECEnv):
         if not isinstance(options, Mapping):
             raise TypeError(f"options must be a dict, not {reprlib.repr(options)}")
         game_seed = check_seed(self._next_seed if seed is None else seed)
+        refuse_with_starts(self._course, options)
         self._game = Game(self.rules, game_seed, options.get("dealer"), options.get("decks"))
+        if self._course.starts is not None:
+            start_at(self._game._row, 0, self._course.starts, game_seed)
         if seed is not None:
             self._rng, self._rng_seed = None, game_seed
         self._next_seed = int(draws(game_seed, NEXT_GAME_DRAW, 1)[0])
@@ -173,6 +182,8 @@ class EscobaEnv(AECEnv):
         if self._rewarded:
             self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
         if outcome != UNFINISHED:
+            if self._course.solved and solve_if_last_deal(game._state):
+                outcome = ROUND_OVER
             seat = self._end_round() if outcome == ROUND_OVER else outcome
             self.agent_selection = self.possible_agents[seat]
             self._plays += 1

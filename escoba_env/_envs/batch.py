@@ -1,5 +1,6 @@
 """Thousands of games a call."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._game.rules import Rules, check_rules
 from .._support.arrays import Array
 from .._support.checks import check_choice, check_int, check_ints, check_seed
 from .._support.machine import check_memory, usable_cores
+from .course import check_course
 from .rows import MAX_GAMES, GameRows, draws
 from .threads import MAX_THREADS, Crew
 
@@ -55,6 +57,8 @@ class BatchEnv:
     overwritten, which the caller must only read. `illegal="random"` replaces an illegal action
     instead of raising. `final_observation` also gives each seat's last view of a finished game.
     `actions` is "cards", where an action names a card, or "moves", where it is a whole move.
+    Each game begins at one of `starts`, if given, with its unseen cards dealt afresh. With
+    `last_deal="solved"`, two players' last deal is played perfectly for both.
     """
 
     def __init__(
@@ -69,6 +73,8 @@ class BatchEnv:
         illegal: str = "raise",
         final_observation: bool = False,
         actions: str = "cards",
+        starts: Iterable[Game] | None = None,
+        last_deal: str = "played",
     ) -> None:
         self._form = check_form(actions)
         self._reward = check_choice("reward", reward, REWARDS)
@@ -83,7 +89,7 @@ class BatchEnv:
         observations = 2 * (1 + rules.players * self._keeps_final)
         each = STATE.itemsize + observations * 4 * observation_size(rules, self._form)
         check_memory(size, each, "games", "use fewer games")
-        self._rows = GameRows(size, rules)
+        self._rows = GameRows(size, rules, check_course(rules, starts, last_deal))
         self._actions = np.empty(size, np.int64)
         self._legal: Array | None = None  # each game's legal actions as a bit set
         self._step: Step | None = None
@@ -134,6 +140,7 @@ class BatchEnv:
             legal,
             self._actions,
             self._form.slots,
+            *rows.course,
             self._reward,
             step.rewards,
             step.done,

@@ -20,6 +20,7 @@ from .._game.layout import observation_size, state_size
 from .._game.rules import Rules, blank_games, copy_games
 from .._support.arrays import Array
 from .._support.checks import check_int, check_ints
+from .course import WHOLE_GAME, Course
 
 MAX_GAMES = 1 << 20
 
@@ -32,9 +33,9 @@ def draws(seed: int, first: int, size: int) -> Array:
 
 
 class GameRows:
-    def __init__(self, size: int, rules: Rules) -> None:
+    def __init__(self, size: int, rules: Rules, course: Course = WHOLE_GAME) -> None:
         """Make `size` rows that count as finished games until they are started."""
-        self.rules = rules
+        self.rules, self.course = rules, course
         self.games = blank_games(rules, check_int("the number of games", size, 1, MAX_GAMES))
         self.games["over"] = True
         self.all = np.arange(len(self.games), dtype=np.int64)
@@ -51,13 +52,16 @@ class GameRows:
         return len(self.games)
 
     def start(self, rows: Array, seeds: Array, dealers: Array | None = None) -> None:
-        """Begin the games that `Game(rules, seed, dealer)` would."""
+        """Begin the games that `Game(rules, seed, dealer)` would, or else the course's starts."""
         if dealers is None:
             dealers = np.full(len(rows), NOBODY)
         else:
             dealers = self._seats("dealers", dealers, len(rows))
         seeds = check_ints("seeds", seeds, len(rows))
-        kernels.start_rows(self.games, self._rows(rows), seeds, dealers)
+        if self.course.starts is None:
+            kernels.start_rows(self.games, self._rows(rows), seeds, dealers)
+        else:
+            kernels.start_rows_at(self.games, self._rows(rows), seeds, self.course.starts)
         for row in self._decks.keys() & rows.tolist() if self._decks else ():
             del self._decks[row]
 
@@ -82,7 +86,8 @@ class GameRows:
         if not legal.all():
             raise ValueError(f"illegal move in game {rows[legal.argmin()]}")
         round_done = np.empty(len(rows), np.bool_)
-        kernels.play_rows(self.games, rows, check_ints("moves", moves, len(rows)), round_done)
+        moves = check_ints("moves", moves, len(rows))
+        kernels.play_rows(self.games, rows, moves, self.course.solved, round_done)
         for row in self._decks.keys() & rows[round_done].tolist() if self._decks else ():
             game, decks = self.games[row], self._decks[row]
             if not game["over"] and game["round"] < len(decks):

@@ -21,7 +21,7 @@ _COMMANDS = {
     "train": "train our network, or your own, with PPO",
     "match": "play two agents against each other on duplicate deals",
     "tournament": "play a round robin and rate the agents",
-    "exploit": "train a best response against an agent",
+    "exploit": "measure how far an agent can be exploited",
     "advise": "rank the moves of a position",
     "play": "play against agents in the terminal",
     "replay": "print or review a recorded game",

@@ -10,6 +10,7 @@ from escoba_env._engine.cards import NO_CARD, nth
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import count
 from escoba_env._engine.moves import card_of, take_of
+from escoba_env._engine.rng import draw, fraction
 from escoba_env._engine.slots import LAST_SLOT
 from escoba_env._engine.state import State
 from escoba_env._internal import decode
@@ -109,3 +110,12 @@ def spread_over_actions(games: Array, choices: Choices, slots: int | None, out: 
             chance *= _ways_here(game, choices.moves[at], at - first, slots)
             if chance:
                 _add_next_action(game, choices.moves[at], at - first, chance, slots, out[row])
+
+
+@kernel
+def sample_moves(choices: Choices, seeds: Array, moves: Array) -> None:
+    for i in range(len(moves)):
+        left = fraction(draw(seeds[i], 0))
+        for at in range(choices.bounds[i], choices.bounds[i + 1]):
+            if choices.probabilities[at] > 0 and left >= 0:
+                moves[i], left = choices.moves[at], left - choices.probabilities[at]

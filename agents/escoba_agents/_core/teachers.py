@@ -66,12 +66,14 @@ def weigh(agent: Any, views: Array, rules: Rules) -> Choices:
         return choices
     tells = tells_its_chances(agent)
     for view, first in zip(batch.views(batch.all), choices.bounds.tolist(), strict=False):
-        chances = _in_order(agent.probabilities(view) if tells else {agent.act(view): 1}, view)
+        chances = chances_in_order(agent, view, tells)
         choices.probabilities[first : first + len(chances)] = chances
     return choices
 
 
-def _in_order(chances: Any, view: View) -> list[float]:
+def chances_in_order(agent: Any, view: View, tells: bool) -> list[float]:
+    """Ask about one view, and return a chance for each of `view.legal_moves()`."""
+    chances = agent.probabilities(view) if tells else {agent.act(view): 1}
     if not isinstance(chances, Mapping):
         kind = type(chances).__name__
         raise TypeError(f"probabilities(view) must return a dict from Move to chance, not {kind}")

@@ -1,7 +1,7 @@
 """Games with a learner in one seat, which the single and the vector environments all step."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,12 @@ from escoba_env._internal import (
     ILLEGAL_MODES,
     NO_GAME,
     GameRows,
+    check_course,
     check_form,
     check_render_mode,
     draws,
     observation_space,
+    refuse_with_starts,
     render_game,
 )
 from escoba_env._support.arrays import Array
@@ -73,6 +75,8 @@ class LearnerGames:
         flat: bool = False,
         render_mode: str | None = None,
         actions: str = "cards",
+        starts: Iterable[Game] | None = None,
+        last_deal: str = "played",
     ) -> None:
         self.form = form = check_form(actions)
         self.rules = rules = Rules(players, teams, target, rounds, prime)
@@ -87,7 +91,10 @@ class LearnerGames:
         self.observation_space: spaces.Space[Any] = whole["observation"] if flat else whole
         self.action_space = spaces.Discrete(form.size)
 
-        self._batch = GameRows(size, rules)
+        course = check_course(rules, starts, last_deal)
+        if course.starts is not None and course.starts["plays"].max() > course.last_play - players:
+            raise ValueError("a start must leave a move to every seat, since one is the learner's")
+        self._batch = GameRows(size, rules, course)
         self.opponents = Opponents(opponent, self._batch)
         self.all = self._batch.all
         self.masks = np.zeros((len(self.all), form.size), np.int8)  # as last observed
@@ -108,6 +115,7 @@ class LearnerGames:
     def check_options(self, options: Any) -> dict[str, Any]:
         """Return the "dealer" and "decks" among a reset's options, checked. Others are ignored."""
         given = options if isinstance(options, Mapping) else {}
+        refuse_with_starts(self._batch.course, given)
         if given.get("dealer") is None and given.get("decks") is None:
             return {}
         decks = Game(self.rules, 0, given.get("dealer"), given.get("decks"))._decks

@@ -2,21 +2,14 @@
 
 import numpy as np
 
-from escoba_env._engine.captures import is_escoba, table_before
 from escoba_env._engine.cards import CARDS, without_lowest
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.hidden import fill_other_hands, hidden_cards, shuffle_into
 from escoba_env._engine.intrinsics import count, lowest, scratch, wide
-from escoba_env._engine.moves import NO_MOVE, card_of, haul_of, take_of
+from escoba_env._engine.moves import NO_MOVE, card_of
+from escoba_env._engine.play import take_back
 from escoba_env._engine.rng import draw
-from escoba_env._engine.state import (
-    NOBODY,
-    State,
-    first_play_of_deal,
-    seat_after,
-    side_of,
-    unseen_by,
-)
+from escoba_env._engine.state import State, first_play_of_deal, unseen_by
 from escoba_env._support.arrays import Array
 
 from .._heuristics.hand_reading import read_hand
@@ -65,25 +58,6 @@ def weight_by_reading(world: State, odds: Array) -> float:
 
 
 @inline
-def _take_back(game: State) -> int:
-    """Undo the latest play of the deal under way, and return its move."""
-    game.plays -= 1
-    game.turn = seat_after(game, game.turn, game.players - 1)
-    move, side = game.moves[game.plays], side_of(game, game.turn)
-    game.table = table_before(game.table, move)
-    game.hands[game.turn] |= 1 << card_of(move)
-    game.piles[side] ^= haul_of(move)
-    game.escobas[side] -= is_escoba(game.table, take_of(move))
-    if take_of(move):
-        dealers = side_of(game, game.dealer)
-        game.last_capturer = dealers if game.piles[dealers] else NOBODY
-        for play in range(game.plays):
-            if game.moves[play] != NO_MOVE and take_of(game.moves[play]):
-                game.last_capturer = (game.dealer + 1 + play) % game.sides
-    return move
-
-
-@inline
 def weight_by_network(world: State, net: Net) -> float:
     """Return the chance that the others, holding these hands, play this deal as they did."""
     earlier, moves = scratch(1, world), scratch(SHORTLIST, 0)
@@ -93,7 +67,7 @@ def weight_by_network(world: State, net: Net) -> float:
     for play in range(world.plays - 1, first_play_of_deal(world) - 1, -1):
         if world.moves[play] == NO_MOVE:
             break
-        move = _take_back(game)
+        move = take_back(game)
         if game.turn != world.turn and world.hands[game.turn]:
             found = move_logits(game, net, moves, logits)
             softmax(logits, found, _LOOSENESS, probabilities)

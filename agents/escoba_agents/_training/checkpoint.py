@@ -16,7 +16,7 @@ from .._network.weights_file import check_tensors, read_tensors, write_tensors
 from .folder import CHECKPOINT
 from .learner import Learner
 from .opponents import Tensors
-from .results import Measurement
+from .results import Exploitability, Measurement
 from .settings import Settings, stored_settings
 
 FORMAT = Format("escoba-checkpoint", 1)
@@ -32,7 +32,9 @@ def _checksum(tensors: dict[str, Array], run: Any) -> str:
     return digest.hexdigest()
 
 
-def save_checkpoint(folder: Path, learner: Learner, curve: list[Measurement]) -> None:
+def save_checkpoint(
+    folder: Path, learner: Learner, curve: list[Measurement], exact: list[Exploitability]
+) -> None:
     """Every rank calls this, to hand in its games, and rank 0 writes."""
     games = learner.ranks.gather(torch.from_numpy(learner.games))
     if learner.ranks.rank:
@@ -50,6 +52,7 @@ def save_checkpoint(folder: Path, learner: Learner, curve: list[Measurement]) ->
         "seconds": learner.seconds,
         "pool": len(learner.opponents.pool),
         "curve": [dataclasses.astuple(point) for point in curve],
+        "exploitability": [dataclasses.astuple(point) for point in exact],
     }
     facts = FORMAT.heading | {"run": run, "sha256": _checksum(tensors, run)}
     write_tensors(folder / CHECKPOINT, tensors, facts)
@@ -66,6 +69,7 @@ class Checkpoint:
     updates: int
     seconds: float
     curve: list[Measurement]
+    exact: list[Exploitability]
 
     def check_fit(self, settings: Settings, ranks: int) -> None:
         """Refuse settings under which the run would be a different one."""
@@ -123,4 +127,5 @@ def _unpack(tensors: dict[str, Array], run: dict[str, Any]) -> Checkpoint:
     points: list[Any] = [[tuple(f) if isinstance(f, list) else f for f in p] for p in run["curve"]]
     curve = [Measurement(*point) for point in points]
     counts = (int(run["steps"]), int(run["updates"]), float(run["seconds"]))
-    return Checkpoint(settings, networks[0], networks[1:], adam, tensors["games"], *counts, curve)
+    curves = curve, [Exploitability(*point) for point in run.get("exploitability", ())]
+    return Checkpoint(settings, networks[0], networks[1:], adam, tensors["games"], *counts, *curves)

@@ -31,6 +31,7 @@ Terms = dict[str, Tensor]  # "loss", and whatever else is worth logging
 Part = Callable[[], Terms]  # of a minibatch: the parts' terms add up to the whole's
 
 _WARM_UP = 8  # updates over which the learning rate rises, while Adam finds its scale
+_SMALL_PART, _LARGE_PART = 128, 1500  # rows
 _FACTS = ("seed", "round", "dealer", "scores")  # all else follows from these at a round's start
 
 
@@ -158,3 +159,8 @@ class Learner:
 
 def split(size: int, minibatches: int, rng: np.random.Generator) -> list[Array]:
     return np.array_split(rng.permutation(size), minibatches)
+
+
+def in_parts(rows: Array) -> list[Array]:
+    """Cut a minibatch for threads: in two as soon as that pays, and in more if it is large."""
+    return np.array_split(rows, min(len(rows) // _SMALL_PART, 2 + len(rows) // _LARGE_PART) or 1)

@@ -12,7 +12,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from escoba_env._support.console import printable, say
 from escoba_env._support.files import naming
 
-from .results import Measurement
+from .results import Exploitability, Measurement
 
 
 class Monitor:
@@ -29,12 +29,15 @@ class Monitor:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         self._write(step=step, summary=Summary(value=values))
 
-    def report(self, points: Sequence[Measurement]) -> None:
+    def report(self, points: Sequence[Measurement], exact: Exploitability | None) -> None:
         step = points[0].step
         self.log(step, {f"margin/{point.rival}": point.margin for point in points})
         self.log(step, {f"win_rate/{point.rival}": point.win_rate for point in points})
         margins = "  ".join(f"{printable(point.rival)} {point.margin:+.2f}" for point in points)
         self.say(f"step {step:>11,} {points[0].seconds:5.0f} s   over {margins}")
+        if exact:
+            self.log(step, {f"exploitability/{k}": vars(exact)[k] for k in ("unseen", "seen")})
+            self.say(f"{'':27}{exact}")
 
     def say(self, line: str) -> None:
         if self._shown:

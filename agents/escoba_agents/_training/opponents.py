@@ -35,6 +35,10 @@ class Opponents:
         }
         self.pool: list[Tensors] = []
 
+    @property
+    def has_others(self) -> bool:
+        return self._names != [SELF]
+
     def remember(self, weights: Tensors) -> None:
         if POOL in self._names:
             self.pool = [*self.pool, weights][-self._settings.pool_size :]

@@ -26,7 +26,7 @@ from .folder import CONFIG, CURVE, RESULTS, claim_folder, has_checkpoint
 from .learner import Learner
 from .monitor import Monitor
 from .ranks import Ranks, join_ranks
-from .results import Measurement, TrainingResult, measure
+from .results import EndgameWatch, Measurement, TrainingResult, measure
 from .settings import OBJECT, Settings, to_toml
 from .stopping import Stopped, StopRequests
 from .threads import Threads
@@ -80,7 +80,7 @@ def run(
         if checkpoint is None:
             claim = claim_folder(None if out is None else folder, name)
             folder = ranks.from_first(lambda: stack.enter_context(claim))
-        return _Run(learner, folder, checkpoint.curve if checkpoint else []).finish(progress)
+        return _Run(learner, folder, checkpoint).finish(progress)
 
 
 def _learner(
@@ -108,8 +108,9 @@ def _learner(
 class _Run:
     """Every rank trains. Rank 0 alone has a monitor, and measures, logs and writes."""
 
-    def __init__(self, learner: Learner, folder: Path, curve: list[Measurement]) -> None:
-        self._learner, self._folder, self._curve = learner, folder, curve
+    def __init__(self, learner: Learner, folder: Path, checkpoint: Checkpoint | None) -> None:
+        self._learner, self._folder, self._watch = learner, folder, EndgameWatch(learner)
+        self._curve, self._exact = (checkpoint.curve, checkpoint.exact) if checkpoint else ([], [])
         self._settings, self._stop = learner.settings, StopRequests()
         self._monitor: Monitor | None = None
         self._result: TrainingResult | None = None
@@ -137,8 +138,8 @@ class _Run:
         self._monitor.say(f"measuring on {settings.final_deals:,} fresh deals")
         if not (final := tuple(self._measure(settings.final_deals, self._final_seed))):
             raise Stopped(folder, learner.steps)
-        curve = tuple(self._curve)
-        self._result = TrainingResult(folder, settings, learner.ranks.size, curve, final)
+        curve, exact = tuple(self._curve), tuple(self._exact)
+        self._result = TrainingResult(folder, settings, learner.ranks.size, curve, final, exact)
         write_atomically(folder / RESULTS, self._result.to_json() + "\n")
 
     def _loop(self, show: Callable[[int], None]) -> None:
@@ -177,9 +178,14 @@ class _Run:
         due = not curve or stage(self._learner.steps) > stage(curve[-1].step)
         if not (self._monitor and settings.evaluations and due):
             return
+        exact = None
+        with self._stop.abandonable():
+            if settings.endgames and not self._stop.asked:
+                exact = self._watch.measure()
         if points := self._measure(settings.curve_deals, self._curve_seed):
             curve.extend(points)
-            self._monitor.report(points)
+            self._monitor.report(points, exact)
+            self._exact += [exact] if exact else []
 
     def _measure(self, deals: int, seed: int) -> list[Measurement]:
         """Return nothing if asked to stop: the resumed run then makes this measurement."""
@@ -189,9 +195,9 @@ class _Run:
         return []
 
     def _save(self) -> None:
-        save_checkpoint(self._folder, self._learner, self._curve)
+        save_checkpoint(self._folder, self._learner, self._curve, self._exact)
         if not self._learner.ranks.rank:
             self._learner.save_weights(self._folder / weights_file.FILE_NAME)
             if self._curve:
-                picture = draw_curve(self._curve, describe_rules(self._settings.rules))
+                picture = draw_curve(self._curve, self._exact, describe_rules(self._settings.rules))
                 write_atomically(self._folder / CURVE, picture)

@@ -59,6 +59,7 @@ class Settings:
     actions: str = _setting("moves", "the model's actions: `moves` or `cards`", learner=_MODEL)
     gae_lambda: float = _setting(0.5, "lambda of the advantages, from move to move", 0, 1, _MODEL)
     value_weight: float = _setting(0.1, "the value loss's weight in the whole", 0, 100, _MODEL)
+    endgames: int = _setting(0, "train only on this many endgames", 0, 100_000, _MODEL)
     kl_weight: float = _setting(0.05, "how firmly `mmd` holds to the last policy", 0, 100, _MODEL)
 
     opponents: tuple[Any, ...] = _setting(
@@ -102,6 +103,8 @@ class Settings:
         check_choice("actions", self.actions, ("moves", "cards"))
         fields = dataclasses.fields(self)
         check_belong(self, [it.name for it in fields if getattr(self, it.name) != it.default])
+        if self.endgames and self.rules != Rules(rounds=1):
+            raise ValueError("endgames are of two players' single rounds, under the default prime")
         if self.minibatches > self.games:
             raise ValueError(f"minibatches must be at most games ({self.games})")
 

@@ -4,7 +4,6 @@ import numpy as np
 from escoba_agents._heuristics.worth import KINDS
 from escoba_agents._network.agent import shipped_net
 from escoba_agents._search.worlds import (
-    _take_back,
     deal_world,
     read_hands,
     weight_by_network,
@@ -12,6 +11,7 @@ from escoba_agents._search.worlds import (
     worlds_in_set,
 )
 from escoba_env import Game, Rules, parse_cards
+from escoba_env._engine.play import take_back
 from playouts import every_lineup, positions, snapshot
 
 
@@ -22,7 +22,7 @@ def dealt(world, index):
 
 @numba.njit
 def taken_back(state):
-    _take_back(state)
+    take_back(state)
 
 
 @every_lineup

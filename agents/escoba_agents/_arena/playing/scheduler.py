@@ -9,9 +9,10 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from typing import Any, TypeVar
 
 from escoba_env._internal import MAX_THREADS
 from escoba_env._support.checks import check_int
@@ -24,6 +25,7 @@ from ..fixture import Fixture
 from .processes import ProcessLost, ProcessPool, Unsendable, pack
 from .referee import Referee
 
+Result = TypeVar("Result")
 _BLOCK_SECONDS = 0.5
 _GROWTH = 32  # a block is at most this many times the last that was timed
 _SECONDS_ALONE = 1.0  # a run that is over by then isn't worth starting processes for
@@ -40,6 +42,22 @@ class Workers:
         self.processes, self._over = ProcessPool(), threading.Event()
         self.threads = ThreadPoolExecutor(self.count, "escoba-arena", stop_when, (self._over,))
         self.seconds_alone = 0.0
+
+    def in_order(
+        self, work: Callable[[Any], Result], items: Iterable[Any], ahead: int = _AHEAD
+    ) -> Generator[Result, None, None]:
+        """Yield each item's result, with about `ahead` items in hand for each thread."""
+        waiting: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                waiting.append(self.threads.submit(work, item))
+                if len(waiting) > ahead * self.count:
+                    yield _result(waiting.popleft())
+            while waiting:
+                yield _result(waiting.popleft())
+        finally:
+            for future in waiting:
+                future.cancel()
 
     def __enter__(self) -> "Workers":
         return self
@@ -82,7 +100,7 @@ class Scheduler:
         if workers.count == 1:
             yield from map(self._play_here, ranges)
         elif self._fixture.built_in or self._fixture.timed:
-            yield from self._in_threads(self._play_here, ranges)
+            yield from workers.in_order(self._play_here, ranges)
         else:
             while workers.seconds_alone < _SECONDS_ALONE and (block := next(ranges, None)):
                 started = time.perf_counter()
@@ -90,7 +108,7 @@ class Scheduler:
                 workers.seconds_alone += time.perf_counter() - started
                 start = block.stop
             if start < deals and (play := self._play_elsewhere()):
-                yield from self._in_threads(play, ranges)
+                yield from workers.in_order(play, ranges)
             else:
                 yield from map(self._play_here, ranges)
 
@@ -104,21 +122,6 @@ class Scheduler:
             stop = self.scheduled_stop(start, deals) or start + min(self._size, share)
             yield range(start, stop)
             start = stop
-
-    def _in_threads(
-        self, play: Callable[[range], Block], ranges: Iterator[range]
-    ) -> Generator[Block, None, None]:
-        waiting: deque[Future[Block]] = deque()
-        try:
-            for deals in ranges:
-                waiting.append(self._workers.threads.submit(play, deals))
-                if len(waiting) == _AHEAD * self._workers.count:
-                    yield _result(waiting.popleft())
-            while waiting:
-                yield _result(waiting.popleft())
-        finally:
-            for future in waiting:
-                future.cancel()
 
     def _play_here(self, deals: range) -> Block:
         try:
@@ -155,7 +158,7 @@ class Scheduler:
         return None
 
 
-def _result(future: Future[Block]) -> Block:
+def _result(future: Future[Result]) -> Result:
     while not wait([future], _POLL).done:
         pass
     return future.result()

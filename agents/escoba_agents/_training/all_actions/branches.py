@@ -131,13 +131,17 @@ def decide(
     min_probability: float,
     buffers: Buffers,
     chosen: Array,  # [N]
+    plays: int,  # to decide in a row, of which all but the last are made here
 ) -> None:
     """Sample a move in each row into `chosen`, and append the decisions that had real options."""
     moves, kept = scratch(SHORTLIST, 0), scratch(SHORTLIST, 0)
     logits, probabilities = scratch(SHORTLIST, np.float32(0)), scratch(SHORTLIST, 1.0)
     features, counts = scratch(SHORTLIST_FEATURES, np.float32(0)), buffers.counts[0]
-    for row in rows:
+    for turn in range(plays * len(rows)):
+        row = rows[turn % len(rows)]
         game, seed, position = games[row], judge.seeds[row], buffers.positions[counts.decisions]
+        if turn >= len(rows):
+            play_move(game, chosen[row])
         found = forward.score_moves(game, judge.net, position, features, moves, logits)
         made = forward.pick(moves, logits, found, 1.0, draw(seed, game.plays))
         chosen[row] = moves[made]

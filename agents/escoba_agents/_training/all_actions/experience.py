@@ -20,7 +20,7 @@ from ..settings import Settings
 from ..threads import Threads
 from . import branches
 
-_SHARE = 32  # games that a thread takes at a time
+_SHARE = 16  # games that a thread takes at a time
 
 
 @dataclass(frozen=True)
@@ -71,18 +71,20 @@ class Collector:
         judge = branches.Judge(net, load_win_chances(rules.players, rules.sides), seeds)
         floor, starts = self._settings.min_probability, self._batch.all[_SHARE::_SHARE]
 
+        at_once = 1 if opponents.has_others else per_deal  # threads then meet only between deals
+
         def decide(share: tuple[Array, branches.Buffers]) -> None:
-            branches.decide(games, share[0], self_play, judge, floor, share[1], moves)
+            branches.decide(games, share[0], self_play, judge, floor, share[1], moves, at_once)
 
         for buffers in self._buffers:
             buffers.counts[0] = 0
         branches.judge_games(games, judge, standings[0], forecasts[0], values[0])
         for deal in range(1, len(values)):
-            for _ in range(per_deal):
+            for _ in range(per_deal // at_once):
                 rows = opponents.choose(moves)
                 shares = np.split(rows, rows.searchsorted(starts))
                 self._threads.map(decide, list(zip(shares, self._buffers, strict=True)))
-                make_moves(games, moves)
+                make_moves(games, moves, None)
             branches.judge_games(games, judge, standings[deal], forecasts[deal], values[deal])
             escobas[deal] = games["escobas"][:, : rules.sides]
         deal_next_rounds(games)

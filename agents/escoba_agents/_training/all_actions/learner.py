@@ -17,7 +17,7 @@ from ..._heuristics.forecast import ESCOBAS, OUTCOMES
 from ..._network.agent import NetworkAgent
 from ..._network.layers import pack
 from ..._network.weights_file import Weights, load_weights, save_weights, shipped_path
-from ..learner import Learner, Part, Terms, split
+from ..learner import Learner, Part, Terms, in_parts, split
 from ..opponents import Tensors
 from ..ranks import Ranks, has_fast_bf16
 from ..settings import Settings
@@ -26,7 +26,6 @@ from .experience import Collector, Experience
 from .model import Model, new_weights
 
 _NARROW = 128  # up to this width, converting to bf16 costs all that it gains
-_PART = 600  # the most decisions in one part of a minibatch, on a CPU
 
 
 class AllActionsLearner(Learner):
@@ -47,7 +46,7 @@ class AllActionsLearner(Learner):
         decisions = split(len(experience.positions), self.settings.minibatches, rng)
         standings = split(len(experience.standings), self.settings.minibatches, rng)
         for some, rows in zip(decisions, standings, strict=True):
-            parts = np.array_split(some, len(some) // _PART + 1 if self.device.type == "cpu" else 1)
+            parts = in_parts(some) if self.device.type == "cpu" else [some]
             policy = [partial(self._policy_terms, experience, it, len(some)) for it in parts]
             yield [*policy, partial(self._critic_terms, experience, rows)]
 

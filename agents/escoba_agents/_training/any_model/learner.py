@@ -6,6 +6,7 @@ the entropy bonus, and the other is to the policy that played.
 """
 
 import copy
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -20,12 +21,13 @@ from escoba_env._engine.batch import deal_next_rounds, make_moves
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.scoring import REWARDS
 from escoba_env._engine.state import PLAYS
-from escoba_env._internal import Form, check_form
+from escoba_env._internal import Form, check_course, check_form
 from escoba_env._support.arrays import Array
 
 from ..._core.agent import Agent
+from ..._exploitability.positions import endgames
 from ..._network.weights_file import check_line_up
-from ..learner import Learner, Part, Terms, split
+from ..learner import Learner, Part, Terms, in_parts, split
 from ..opponents import Tensors
 from ..ranks import Ranks
 from ..settings import Settings
@@ -33,7 +35,6 @@ from ..threads import Threads
 from .agent import ModelAgent, StoredModel
 from .building import Recipe, load_tensors, sample_observations
 
-_PART = 600  # the most rows in one part of a minibatch
 _MASKED = -1e9
 
 
@@ -72,6 +73,9 @@ class ModelLearner(Learner):
             load_tensors(model, stored.tensors, settings.init)
         self._in_parts = settings.device == "cpu" and _is_pure(model, settings.rules, self._form)
         super().__init__(settings, model, ranks, threads)
+        if settings.endgames:
+            starts = list(itertools.islice(endgames("train"), settings.endgames))
+            self.batch.course = check_course(settings.rules, starts, "solved")
         self._twins = [self.model]  # one for each part, all with the same parameters
 
     def collect(self, rng: np.random.Generator) -> Rollout:
@@ -79,12 +83,14 @@ class ModelLearner(Learner):
         batch, games, rules = self.batch, self.batch.games, self.batch.rules
         self.model.eval()
         torch.manual_seed(rng.integers(1 << 63))  # for dropout, so that a resumed run repeats
+        if batch.course.solved:
+            batch.start(batch.all, rng.integers(1 << 63, size=len(batch)))
         self.opponents.begin_round(rng)
         seats, moves = self.opponents.learner_seats, np.empty(len(batch), np.int64)
         is_match = rules.rounds != 1
         # A match goes on from the value of the next round's opening, so that is learnt too.
         taken = [self._look(seats, rng)] if is_match else []
-        for _ in range(PLAYS):
+        while games["plays"][0] < PLAYS:
             rows = self.opponents.choose(moves)
             while len(rows):
                 legal = batch.legal_actions(rows, self._form)
@@ -94,7 +100,7 @@ class ModelLearner(Learner):
                     actions[free] = taken[-1].actions
                 moves[rows] = batch.act(rows, actions, self._form)
                 rows = rows[moves[rows] == NO_MOVE]
-            make_moves(games, moves)
+            make_moves(games, moves, batch.course.solved)
         ahead = batch.rewards(batch.all, REWARDS.index("win" if is_match else "points"))
         going_on = seats & ~games["over"][:, None]
         deal_next_rounds(games)
@@ -138,7 +144,7 @@ class ModelLearner(Learner):
 
     def losses(self, experience: Rollout, rng: np.random.Generator) -> Iterator[list[Part]]:
         for rows in split(len(experience.returns), self.settings.minibatches, rng):
-            parts = np.array_split(rows, len(rows) // _PART + 1 if self._in_parts else 1)
+            parts = in_parts(rows) if self._in_parts else [rows]
             while len(self._twins) < len(parts):
                 shared = {id(it): it for it in (*self.model.parameters(), *self.model.buffers())}
                 self._twins.append(copy.deepcopy(self.model, shared))

@@ -1,0 +1,144 @@
+"""Two players' last deal, played perfectly for the margin. Each then knows the other's hand.
+
+A *duel* is what is left to decide, as the mover sees it: its hand and the other's, the table, its
+pile and the other's, and who captured last, which is 1 for the mover, -1 for the other, or 0.
+"""
+
+from collections.abc import Callable
+
+from .captures import first_move, is_escoba, need_of, next_capture, next_move, table_after
+from .cards import ALL, without_lowest
+from .compiler import always_inline, inline, kernel
+from .intrinsics import count, lowest, wide
+from .moves import NO_MOVE, card_of, haul_of, make_move, take_of
+from .odds import capturers, sweepers
+from .play import play_move
+from .scoring import claim
+from .state import AWARDS, HAND, NOBODY, PLAYS, State, captured
+
+LAST_DEAL = PLAYS - 2 * HAND  # the plays before it
+SPLITS = 20  # the ways to deal six cards as two hands
+_BEYOND = 99  # any margin
+_AWARD_COUNT = len(AWARDS)
+
+Duel = tuple[int, int, int, int, int, int]
+_Search = Callable[[Duel, int, int, int], int]
+
+
+@always_inline
+def _after(duel: Duel, move: int) -> Duel:
+    hand, other, table, pile, theirs, last = duel
+    hand, pile = hand ^ 1 << card_of(move), pile | haul_of(move)
+    return other, hand, table_after(table, move), theirs, pile, -1 if take_of(move) else -last
+
+
+@always_inline
+def _margin_of_awards(duel: Duel, prime: int) -> int:
+    _, _, table, pile, theirs, last = duel
+    pile, theirs = pile | (table if last > 0 else 0), theirs | (table if last < 0 else 0)
+    margin = 0
+    for award in range(_AWARD_COUNT):
+        lead = claim(pile, award, prime) - claim(theirs, award, prime)
+        margin += (lead > 0) - (lead < 0)
+    return margin
+
+
+@always_inline
+def _last_play(duel: Duel, prime: int, _alpha: int, _beta: int) -> int:
+    """Which capture the last card makes doesn't matter, since the leftovers go with it."""
+    hand, other, table, pile, theirs, last = duel
+    last = 1 if hand & capturers(table) else last
+    escoba = wide(hand & sweepers(table) != 0)
+    return escoba + _margin_of_awards((other, other, table | hand, pile, theirs, last), prime)
+
+
+def _one_play_earlier(deeper: _Search) -> _Search:
+    """Make alpha-beta for one more play. numba can't cache recursion, so each depth has its own."""
+
+    def search(duel: Duel, prime: int, alpha: int, beta: int) -> int:
+        hand, table, best = duel[0], duel[2], -_BEYOND
+        able = capturers(table)
+        while hand:
+            card = lowest(hand & able if hand & able else hand)  # captures cut off the most
+            take = next_capture(table, need_of(card), wide(0)) if able >> card & 1 else 0
+            while True:
+                escoba, after = wide(is_escoba(table, take)), _after(duel, make_move(card, take))
+                reply = deeper(after, prime, escoba - beta, escoba - max(alpha, best))
+                best = max(best, escoba - reply)
+                if best >= beta:
+                    return best
+                take = next_capture(table, need_of(card), take) if take else 0
+                if not take:
+                    break
+            hand ^= 1 << card
+        return best
+
+    return inline(search)
+
+
+_TWO_LEFT = _one_play_earlier(_last_play)
+_THREE_LEFT = _one_play_earlier(_TWO_LEFT)
+_FOUR_LEFT = _one_play_earlier(_THREE_LEFT)
+_FIVE_LEFT = _one_play_earlier(_FOUR_LEFT)
+_SIX_LEFT = _one_play_earlier(_FIVE_LEFT)
+
+
+@inline
+def _solve(duel: Duel, prime: int) -> int:
+    """Return the mover's margin from the awards, and from the escobas that are still to come."""
+    left, given = count(duel[0] | duel[1]), (duel, prime, wide(-_BEYOND), wide(_BEYOND))
+    if left == 6:
+        return _SIX_LEFT(*given)
+    if left > 3:
+        return _FIVE_LEFT(*given) if left == 5 else _FOUR_LEFT(*given)
+    if left > 1:
+        return _THREE_LEFT(*given) if left == 3 else _TWO_LEFT(*given)
+    return _last_play(*given) if left else _margin_of_awards(duel, prime)
+
+
+@inline
+def _duel(game: State, hand: int) -> Duel:
+    """Set up the duel in which the mover holds `hand`, and the other all that is then unseen."""
+    seat, other = game.turn, ALL & ~(hand | game.table | captured(game))
+    last = 0 if game.last_capturer == NOBODY else 1 if game.last_capturer == seat else -1
+    return hand, other, game.table, game.piles[seat], game.piles[1 - seat], wide(last)
+
+
+@kernel
+def perfect_move(game: State) -> int:
+    """Return the first of the best moves. This reads only the mover's hand."""
+    hand, best, chosen = game.hands[game.turn], -_BEYOND, NO_MOVE
+    duel, move = _duel(game, hand), first_move(hand, game.table)
+    while move != NO_MOVE:
+        value = is_escoba(game.table, take_of(move)) - _solve(_after(duel, move), wide(game.prime))
+        if value > best:
+            best, chosen = value, move
+        move = next_move(hand, game.table, move)
+    return chosen
+
+
+@kernel
+def solve_if_last_deal(game: State) -> bool:
+    """If the last deal has just been dealt, play it perfectly, and return that the round ended."""
+    if game.plays != LAST_DEAL:
+        return False
+    while not play_move(game, perfect_move(game)):
+        pass
+    return True
+
+
+@kernel
+def last_deal_margins(game: State) -> int:
+    """Add up the leader's margins over all SPLITS last deals, without earlier escobas."""
+    margins, first = 0, ALL & ~(game.table | captured(game))
+    while first:
+        second = without_lowest(first)
+        while second:
+            third = without_lowest(second)
+            while third:
+                hand = 1 << lowest(first) | 1 << lowest(second) | 1 << lowest(third)
+                margins += _solve(_duel(game, hand), wide(game.prime))
+                third = without_lowest(third)
+            second = without_lowest(second)
+        first = without_lowest(first)
+    return margins
