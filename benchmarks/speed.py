@@ -47,6 +47,8 @@ LABELS = {
     "gin": "OpenSpiel `gin_rummy`",
     "uno": "RLCard `uno`",
     "zoo": "PettingZoo `leduc_holdem_v4`",
+    "endgame": "information sets: `ppo`'s exploitability in a test endgame",
+    "dice": "information sets: OpenSpiel's C++ `exploitability` on `liars_dice`",
 }
 PLOTTED = ("floor", "batch", "moves", "aec", "kuhn", "leduc", "gin", "uno", "zoo")
 
@@ -103,6 +105,10 @@ def measure_rates(peers_python, repeats, seconds, clock):
             "uno": (peers, ("rlcard", "uno")),
             "zoo": (peers, ("pettingzoo_leduc",)),
         }
+        exact = {
+            "endgame": (ours, ("escoba_exploitability",)),
+            "dice": (peers, ("openspiel_exploitability", "liars_dice")),
+        }
         for job in jobs.values():
             rate(*job, 0, clock)
         rates = {name: [] for name in jobs}
@@ -110,6 +116,9 @@ def measure_rates(peers_python, repeats, seconds, clock):
             print(f"repeat {repeat + 1} of {repeats}", file=sys.stderr)
             for name, job in jobs.items():
                 rates[name].append(rate(*job, seconds, clock))
+        for _ in range(3):  # only a few times, since one of OpenSpiel's takes seconds
+            for name, job in exact.items():
+                rates.setdefault(name, []).append(rate(*job, seconds, clock))
     return rates, {name: jobs[name][1][2] for name in ("kuhn", "leduc")}
 
 
@@ -169,6 +178,7 @@ def ratios(rates, warm, cold):
         row("time a step, over the floor's", ratio("floor", "batch"), times),
         row("two threads, as a share of two processes", ratio("threads", "processes"), "{:.0%}"),
         row("AEC loop against `leduc_holdem_v4`", ratio("aec", "zoo"), times),
+        row("exact exploitability against OpenSpiel's", ratio("endgame", "dice"), "{:.0f}x"),
         row("time a step at ten times the batch", growth, fine),
         row("that growth, over the floor's own", beyond_floor, fine),
         row("engine state a game", [state_bytes()], "{:.0f} bytes"),

@@ -101,6 +101,24 @@ def openspiel(name):
     return _in_chunks(steps())
 
 
+def escoba_exploitability():
+    """Here a step is an information set with a choice. The tree is built, and `ppo` is asked."""
+    from escoba_agents import Endgame, endgames
+
+    game = Endgame(endgames("test")[0])
+    return lambda: game.information_sets if game.exploitability("ppo") else 0
+
+
+def openspiel_exploitability(name):
+    """OpenSpiel's C++ best response, to a table of probabilities that is ready."""
+    import pyspiel
+
+    game = pyspiel.load_game(name)
+    policy = pyspiel.UniformRandomPolicy(game)
+    sets = len(policy.policy_table())
+    return lambda: sets if pyspiel.exploitability(game, policy) else 0
+
+
 def rlcard(name):
     import rlcard
 
@@ -153,7 +171,7 @@ def _in_chunks(steps):
 def _warm(loop):
     name, *arguments = loop
     run = globals()[name](*arguments)
-    for _ in range(5):
+    for _ in range(1 if "exploitability" in name else 5):
         run()
     return run
 
