@@ -1,6 +1,6 @@
 """What stock libraries learn: the untuned MaskablePPO and each example, over three seeds.
 
-It prints the table of docs/libraries.md, and takes about half an hour of one core.
+It prints the table of docs/libraries.md, and takes about twenty minutes of one core.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from sb3_contrib import MaskablePPO
 from escoba_agents import match
 from escoba_env import Rules
 torch.set_num_threads(1)
-env, start = gym.make("EscobaMoves-v0", actions=sys.argv[1]), time.process_time()
+env, start = gym.make("EscobaMoves-v0"), time.process_time()
 MaskablePPO("MlpPolicy", env, seed=int(sys.argv[-1])).learn(100_000).save("model")
 print(f"100,000 steps in {time.process_time() - start:.0f} s")
 for bot in ("expert", "greedy"):
@@ -28,8 +28,7 @@ for bot in ("expert", "greedy"):
     print(match([model, bot], Rules(rounds=1), deals=5000, workers=1))
 """
 NAMES = ("plain_ppo", "sb3_maskable_ppo", "torchrl_ppo", "tianshou_ppo", "behaviour_cloning")
-RUNS = {f"untuned_{form}": ["-c", UNTUNED, form] for form in ("moves", "cards")}
-RUNS |= {name: [EXAMPLES / f"{name}.py"] for name in NAMES}
+RUNS = {"untuned": ["-c", UNTUNED]} | {name: [EXAMPLES / f"{name}.py"] for name in NAMES}
 
 
 def run(name, seed):

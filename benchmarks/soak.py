@@ -118,7 +118,7 @@ def require_bounds_checks():
     """Read just past a slice, where there is memory in any case, and expect to be stopped."""
     games = BatchEnv(2)._rows.games
     try:
-        legal_rows(games[:1], np.ones(1, np.int64), np.empty(1, np.int64))
+        legal_rows(games[:1], np.ones(1, np.int64), np.empty(1, np.int64), None)
     except IndexError:
         return
     sys.exit("numba's bounds checks aren't on")
