@@ -25,8 +25,8 @@ FAULTS = [
     (
         "the leader gets the opening escoba",
         "play.py",
-        "side_of(game, game.dealer)",
-        "side_of(game, leader(game))",
+        "side = side_of(game, game.dealer)",
+        "side = side_of(game, leader(game))",
     ),
     ("an opening of 30 is one escoba", "play.py", "total(game.table) // FIFTEEN", "1"),
     (

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import random
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,7 +23,8 @@ def action_probabilities(agent: Any, batch: BatchEnv) -> Array:
 
     `agent` is a spec, or any agent or policy, in either form of actions. One that has no
     probabilities is asked for its move, which gets all the chance. In the middle of a turn, the
-    chances are those given the actions so far. The games don't change.
+    chances are those given the actions so far. The games don't change. A bot is reset for each
+    position, so it has no memory of the earlier turns.
     """
     if not isinstance(batch, BatchEnv):
         raise TypeError(f"batch must be a BatchEnv, not {type(batch).__name__}")
@@ -66,6 +68,8 @@ def weigh(agent: Any, views: Array, rules: Rules) -> Choices:
         return choices
     tells = tells_its_chances(agent)
     for view, first in zip(batch.views(batch.all), choices.bounds.tolist(), strict=False):
+        if hasattr(agent, "reset"):
+            agent.reset(view.seat, rules, random.getrandbits(32))
         chances = chances_in_order(agent, view, tells)
         choices.probabilities[first : first + len(chances)] = chances
     return choices

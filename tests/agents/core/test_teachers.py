@@ -171,3 +171,16 @@ def test_probabilities_that_are_none_are_refused(answer, said):
     agent.probabilities = lambda view: answer(view.legal_moves())
     with pytest.raises((TypeError, ValueError), match=said):
         action_probabilities(agent, batch_at(Game(seed=4), "moves"))
+
+
+def test_a_teacher_is_reset_for_its_seat():
+    class BySeat:
+        def reset(self, seat, rules, seed):
+            self.seat = seat
+
+        def act(self, view):
+            return view.legal_moves()[self.seat]
+
+    batch = BatchEnv(16, seed=0, actions="moves")
+    seats = batch.reset().seat
+    assert action_probabilities(BySeat, batch).argmax(axis=1).tolist() == seats.tolist()

@@ -181,11 +181,13 @@ def test_a_run_can_start_from_another_models_weights_if_they_fit():
     [
         ("logits", "", "must return two tensors"),
         ("logits, None", "", "must return two tensors"),
-        ("logits, value[:, None]", "", "a value of shape [5] for 5 observations, not [5, 1]"),
+        ("logits, value[:, None]", "", "a value of shape [5] for a batch of 5, not [5, 1]"),
         ("logits[:, :3], value", "", "logits of shape [5, 8]"),
         ("logits * torch.nan, value", "", "NaN or an infinity as logits"),
         ("logits, value / 0", "", "NaN or an infinity as a value"),
         ("logits, torch.zeros(len(value))", "", "none of its parameters can change"),
+        ("logits, value.squeeze()", "", "a value of shape [1] for a batch of 1"),
+        ("logits.sigmoid().add_(1), value", "", "inplace operation"),
         ("logits @ logits, value", "", "shapes cannot be multiplied"),
         ("logits, value", "--model net.py:Net:hiden=3", "'hiden'"),
         ("logits, value", "--model net.py:pathlib", "subclass of torch.nn.Module"),
@@ -205,6 +207,20 @@ def test_a_mistake_gets_one_line_before_any_work(escoba, returned, flags, said):
     status, _, error = escoba(f"train --model net.py:Net {FLAGS} {flags}")
     assert (status, error.count("\n")) == (2, 1) and said in error
     assert not Path("run").exists()
+
+
+def test_a_model_may_keep_its_activations(tmp_path):
+    class Keeping(nn.Module):
+        def __init__(self, observation_size, actions):
+            super().__init__()
+            self.out = nn.Linear(observation_size, actions + 1)
+
+        def forward(self, observation):
+            self.last = self.out(observation)
+            return self.last[:, 1:], self.last[:, 0]
+
+    settings = Settings(model=Keeping, opponents="pool", rivals="random", **TINY)
+    assert train(settings, tmp_path / "run").final[0].step >= TINY["steps"]
 
 
 def test_a_config_may_leave_its_model_to_a_flag(escoba):

@@ -1,10 +1,11 @@
 """From a model's spec or class to a network that is known to keep the contract."""
 
+import copy
 import inspect
 import re
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,9 +62,12 @@ class Recipe(NamedTuple):
         if not (inspect.isclass(kind) and issubclass(kind, nn.Module)):
             raise TypeError(f"the model {name} must be a subclass of torch.nn.Module")
         try:
-            with global_seed(seed):
+            with global_seed(seed), torch.enable_grad():
                 model = kind(observation_size(rules, form), form.size, **self.options)
-                _check_outputs(model.eval(), rules, form)
+                observations, legal = sample_observations(rules, form)
+                for rows in (_PROBE_GAMES, 1):
+                    _check_outputs(model.eval(), observations[:rows], legal[:rows])
+                model = copy_model(model)  # which training does too
         except _BrokenContract as error:
             raise ValueError(f"the model {name} {error}") from None
         except Exception as error:
@@ -89,23 +93,30 @@ def sample_observations(rules: Rules, form: Form) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(observations), torch.from_numpy(masks).bool()
 
 
-def _check_outputs(model: nn.Module, rules: Rules, form: Form) -> None:
-    observations, legal = sample_observations(rules, form)
-    with torch.enable_grad():
-        outputs = model(observations)
+def copy_model(model: nn.Module, shared: Iterable[Tensor] = ()) -> nn.Module:
+    """Copy all but `shared`. Plain deepcopy refuses what `forward` has computed and kept."""
+    kept = (value for part in model.modules() for value in vars(part).values())
+    memo = {id(it): it.detach() for it in kept if torch.is_tensor(it) and not it.is_leaf}
+    return copy.deepcopy(model, memo | {id(it): it for it in shared})
+
+
+def _check_outputs(model: nn.Module, observations: Tensor, legal: Tensor) -> None:
+    outputs = model(observations)
     if not isinstance(outputs, tuple | list) or list(map(torch.is_tensor, outputs)) != [True] * 2:
         raise _BrokenContract("must return two tensors: logits [N, actions] and a value [N]")
     wanted = {"logits": list(legal.shape), "a value": [len(legal)]}
     for (what, shape), output in zip(wanted.items(), outputs, strict=True):
         if list(output.shape) != shape:
             raise _BrokenContract(
-                f"must return {what} of shape {shape} for {len(legal)} observations, not "
+                f"must return {what} of shape {shape} for a batch of {len(legal)}, not "
                 f"{list(output.shape)}"
             )
         if not (output[legal] if what == "logits" else output).isfinite().all():
             raise _BrokenContract(f"returns NaN or an infinity as {what}")
         if not output.requires_grad:
             raise _BrokenContract(f"returns {what} that none of its parameters can change")
+    (outputs[0][legal].sum() + outputs[1].sum()).backward()
+    model.zero_grad()
 
 
 def load_tensors(model: nn.Module, tensors: Mapping[str, Array], where: object) -> None:

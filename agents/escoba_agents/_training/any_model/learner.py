@@ -5,7 +5,6 @@ maximises the advantage less two reverse KL divergences. One is to a uniform mag
 the entropy bonus, and the other is to the policy that played.
 """
 
-import copy
 import itertools
 from collections.abc import Iterator
 from functools import partial
@@ -33,7 +32,7 @@ from ..ranks import Ranks
 from ..settings import Settings
 from ..threads import Threads
 from .agent import ModelAgent, StoredModel
-from .building import Recipe, load_tensors, sample_observations
+from .building import Recipe, copy_model, load_tensors, sample_observations
 
 _MASKED = -1e9
 
@@ -146,8 +145,8 @@ class ModelLearner(Learner):
         for rows in split(len(experience.returns), self.settings.minibatches, rng):
             parts = in_parts(rows) if self._in_parts else [rows]
             while len(self._twins) < len(parts):
-                shared = {id(it): it for it in (*self.model.parameters(), *self.model.buffers())}
-                self._twins.append(copy.deepcopy(self.model, shared))
+                shared = (*self.model.parameters(), *self.model.buffers())
+                self._twins.append(copy_model(self.model, shared))
             pairs = zip(self._twins, parts, strict=False)
             yield [partial(self._terms, twin, experience, part, len(rows)) for twin, part in pairs]
 
@@ -178,7 +177,7 @@ class ModelLearner(Learner):
         return terms | {"loss": loss}
 
     def agent(self, tensors: Tensors, temperature: float) -> Agent:
-        model = copy.deepcopy(self.model)
+        model = copy_model(self.model)
         load_tensors(model, tensors, "a snapshot")
         return ModelAgent(model, self.settings.rules, self._form, temperature)
 
@@ -192,7 +191,7 @@ def _log_policy(logits: Tensor, masks: Tensor) -> Tensor:
 
 def _is_pure(model: nn.Module, rules: Rules, form: Form) -> bool:
     """Tell whether training draws no random number and changes no buffer, as threads need."""
-    twin, state = copy.deepcopy(model).train(), torch.get_rng_state()
+    twin, state = copy_model(model).train(), torch.get_rng_state()
     twin(sample_observations(rules, form)[0])
     before, after = [state, *model.buffers()], [torch.get_rng_state(), *twin.buffers()]
     return all(map(torch.equal, before, after))
