@@ -1,6 +1,15 @@
+import signal
+
 import pytest
 
 from escoba_agents._cli import main
+
+
+def pytest_configure():
+    """A shell's background job, or nohup, ignores signals that the tests send."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture
