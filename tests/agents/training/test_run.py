@@ -258,7 +258,7 @@ def test_a_signal_cuts_the_playing_of_an_update_short_and_the_run_resumes_bit_fo
     whole, calls, choose = train(settings, tmp_path / "whole"), iter(range(9999)), Opponents.choose
 
     def interrupted(*given):
-        if next(calls) == 36 * 2 + 20:
+        if next(calls) == 6 * 2 + 3:  # self-play calls it once a deal
             signal.raise_signal(signal.SIGTERM)
         return choose(*given)
 
