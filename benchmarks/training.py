@@ -43,7 +43,7 @@ print(model.learn(200_000).num_timesteps / (time.perf_counter() - start))
 """
 MODELS = {
     "your MLP": ["--model", ROOT / "examples" / "my_net.py:Net"],
-    "`move-scorer`": ["--model", "move-scorer", "--steps", 6_000_000],
+    "`move-scorer`": ["--model", "move-scorer", "--steps", 3_000_000],
 }
 
 

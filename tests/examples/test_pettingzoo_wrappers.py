@@ -4,7 +4,7 @@ import pytest
 
 from escoba_env import escoba_v0
 
-pytestmark = pytest.mark.examples
+pytestmark = pytest.mark.slow
 
 
 def test_tianshou_collects_legal_games_with_masked_dqn():

@@ -87,6 +87,7 @@ def test_an_impossible_position_gets_one_line(escoba, flags, message):
     assert (status, err.count("\n")) == (2, 1) and message in err
 
 
+@pytest.mark.slow
 def test_fuzzed_positions_get_legal_advice_or_a_clear_error():
     rng, answered = random.Random(1), 0
     odd = [None, "", "7o", -1, 0, 1, 2.5, True, [], [0, 1], [1, 1, 1], ["", "Kb"], {}, [[]], 10**30]

@@ -231,6 +231,7 @@ def test_a_config_may_leave_its_model_to_a_flag(escoba):
         Settings.read("c.toml")
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_is_not_run_again_by_loading_its_model():
     script = f"{NET}\nfrom escoba_agents import *\ntrain(Settings(model=Net, **{TINY}))\n"
     Path("script.py").write_text(script)

@@ -76,6 +76,7 @@ def torchrun():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+@pytest.mark.slow
 def test_two_ranks_play_their_own_games_and_resume_bit_for_bit(config, monkeypatch):
     monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
     whole = subprocess.run(
@@ -122,6 +123,7 @@ with pytest.raises(FileExistsError):  # on every rank, so that none waits for go
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+@pytest.mark.slow
 def test_a_script_trains_a_model_twice_and_its_ranks_stay_alike(monkeypatch):
     monkeypatch.setitem(os.environ, "GLOO_SOCKET_IFNAME", "lo")
     Path("twice.py").write_text(TWICE)
