@@ -3,7 +3,7 @@
 import numpy as np
 
 from escoba_env._engine.captures import first_move, next_move
-from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.compiler import kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
@@ -19,7 +19,7 @@ _DEPTH = HAND * MAX_SEATS + 1
 _VALUES = _DEPTH * MAX_SEATS
 
 
-@inline
+@kernel  # as a mere part of its callers, it runs ten times slower on crowded tables
 def solve(game: State, win_chances: Array, side: int, limit: int) -> tuple[float, bool]:
     """Return what a last deal is worth to `side` when every side does its best for itself.
 
