@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+from escoba_agents import load_agent
 from escoba_env import Game, Move, Rules, card_name, parse_cards
+from escoba_env.records import Record
 
 TABLES = {
     "two": {"players": 2},
@@ -71,3 +73,11 @@ def spelt_move(view, actions):
     left = [move for move in view.legal_moves() if move.card == card and picks <= set(move.take)]
     assert left
     return left[0] if len(left) == 1 else None
+
+
+def lopsided_match():
+    """A match to 9 that `expert` has all but won against careless play long before it ends."""
+    game, expert = Game(Rules(target=9), seed=17), load_agent("expert", seed=1)
+    while not game.over:
+        game.play(game.legal_moves()[0] if game.turn else expert.act(game.view()))
+    return Record.from_game(game, ["expert", "careless"])

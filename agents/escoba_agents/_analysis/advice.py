@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Move, View
-from escoba_env._internal import decode, draws
+from escoba_env._internal import decode, draws, encode
+from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed
 from escoba_env._support.formats import Format
 
@@ -23,7 +24,10 @@ FORMAT = Format("escoba-advice", 1)
 POINTS, WIN_CHANCE = "points", "win chance"
 WORLDS = 2000
 MAX_MOVES = 5000
+TIE_NOTE = "The best chances of winning tie, so those moves are ranked by points."
 _Z95 = 1.96
+_DECIDED = 0.01  # a match whose best chance is this near to 0 or 1 is as good as decided
+_TIE = 0.001  # in such a match, a chance this near to the best, or within its error, ties with it
 
 
 @dataclass(frozen=True)
@@ -52,23 +56,39 @@ class Advice:
     """The position was solved: a two-player last deal."""
     assumptions: tuple[str, ...] = ()
     """What was assumed for the parts of a position that were left out."""
+    by_points: tuple[MoveAdvice, ...] = ()
+    """In a match as good as decided, the moves that tie for the best chance, valued in points.
+
+    They also come first in `moves`, in this order.
+    """
 
     def to_json(self) -> str:
-        moves = [vars(row) | {"move": str(row.move)} for row in self.moves]
-        return FORMAT.to_json(vars(self) | {"moves": moves})
+        moves, by_points = (
+            [vars(row) | {"move": str(row.move)} for row in rows]
+            for rows in (self.moves, self.by_points)
+        )
+        return FORMAT.to_json(vars(self) | {"moves": moves, "by_points": by_points})
 
     def __str__(self) -> str:
-        signed, plain = ("+z.2f", ".2f") if self.unit == POINTS else (".1%", ".1%")
-        rows = [["move", self.unit, "+/-", "behind the best", "+/-", "gives an escoba"]]
-        for row in self.moves:
-            numbers = (row.error, row.loss, row.loss_error)
-            rest = (format(number, plain) if math.isfinite(number) else "?" for number in numbers)
-            rows.append([str(row.move), f"{row.value:{signed}}", *rest, f"{row.escoba_risk:.0%}"])
-        notes = ["Points are the round's final margin."] if self.unit == POINTS else []
+        parts, notes = [_in_columns(self.moves, self.unit)], []
+        if self.by_points:
+            parts.append(f"{TIE_NOTE}\n{_in_columns(self.by_points, POINTS)}")
+        if self.unit == POINTS or self.by_points:
+            notes.append("Points are the round's final margin.")
         if self.exact:
             notes.append("Exact: every card is known, and both play perfectly.")
         notes += [f"Assumed: {assumption}." for assumption in self.assumptions]
-        return "\n".join([columns(rows), "", *notes]).rstrip()
+        return "\n\n".join([*parts, "\n".join(notes)]).rstrip()
+
+
+def _in_columns(moves: Sequence[MoveAdvice], unit: str) -> str:
+    signed, plain = ("+z.2f", ".2f") if unit == POINTS else (".1%", ".1%")
+    rows = [["move", unit, "+/-", "behind the best", "+/-", "gives an escoba"]]
+    for row in moves:
+        numbers = (row.error, row.loss, row.loss_error)
+        rest = (format(number, plain) if math.isfinite(number) else "?" for number in numbers)
+        rows.append([str(row.move), f"{row.value:{signed}}", *rest, f"{row.escoba_risk:.0%}"])
+    return columns(rows)
 
 
 def advise(
@@ -99,19 +119,41 @@ def rank_moves(views: Sequence[View], seed: int, worlds: int, to_win: bool = Tru
     if len(moves) > MAX_MOVES:
         raise ValueError(f"advice ranks at most {MAX_MOVES:,} moves, and there are {len(moves):,}")
     worlds = searches[0].affordable(worlds, len(moves))
+    advice = _rank(searches, moves, worlds)
+    tied = _tied_for_best(advice)
+    if len(tied) < 2:
+        return advice
+    for_margin = [replace(search, win_chances=FOR_MARGIN) for search in searches]
+    by_points = _rank(for_margin, np.array(list(map(encode, tied))), worlds).moves
+    first = [replace(tied[row.move], loss=0.0) for row in by_points]
+    rest = [row for row in advice.moves if row.move not in tied]
+    return replace(advice, moves=(*first, *rest), by_points=by_points)
+
+
+def _tied_for_best(advice: Advice) -> dict[Move, MoveAdvice]:
+    """Return the moves that the chance of winning can't tell apart, as the match is decided."""
+    if advice.unit == POINTS or _DECIDED < advice.moves[0].value < 1 - _DECIDED:
+        return {}
+    noise = {row.move: row.loss_error for row in advice.moves if math.isfinite(row.loss_error)}
+    return {row.move: row for row in advice.moves if row.loss <= max(_TIE, noise.get(row.move, 0))}
+
+
+def _rank(searches: Sequence[Search], moves: Array, worlds: int) -> Advice:
+    """Share `worlds` among searches that have the same stakes, and try `moves` [M] in each."""
+    to_win, guessed = len(searches[0].win_chances) > 0, len(searches) > 1
     searches = searches[:worlds]
     found = [search.weigh_all(moves, worlds // len(searches), worlds) for search in searches]
     evidence = found[0]
-    if len(views) > 1:
+    if guessed:
         evidence = Evidence(np.ones(len(found)), np.array([part.means for part in found]))
     risks = np.empty((len(searches), len(moves)))
     for search, row in zip(searches, risks, strict=True):
         find_escoba_risks(search.view, moves, row)
 
     order = evidence.ranking()
-    values = evidence.means.clip(0, 1) if len(win_chances) else evidence.means
+    values = evidence.means.clip(0, 1) if to_win else evidence.means
     losses = (values[order[0]] - values).round(9).clip(min=0) + 0.0
     errors, loss_errors = _Z95 * evidence.errors(), _Z95 * evidence.errors(order[0])
     figures = np.column_stack([values, errors, losses, loss_errors, risks.mean(axis=0)])
     ranked = tuple(MoveAdvice(decode(int(moves[i])), *figures[i].tolist()) for i in order)
-    return Advice(ranked, WIN_CHANCE if len(win_chances) else POINTS, evidence.exact)
+    return Advice(ranked, WIN_CHANCE if to_win else POINTS, evidence.exact)

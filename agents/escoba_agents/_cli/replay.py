@@ -54,7 +54,7 @@ def _as_json(record: Record, review: Any) -> str:
     fields = json.loads(record.to_json())
     if review is not None:
         moves = [vars(m) | {"move": str(m.move), "best": str(m.best)} for m in review.moves]
-        fields["review"] = {"unit": review.unit, "moves": moves, "losses": review.losses}
+        fields["review"] = vars(review) | {"moves": moves}
     return json.dumps(fields)
 
 
@@ -80,8 +80,7 @@ def _as_text(number: int, record: Record, review: Any) -> str:
         parts.append(str(last))
     parts.append(printable(_ending(record, seats, sides)))
     if review is not None:
-        totals = [[seat, f"{loss:.2f}"] for seat, loss in zip(seats, review.losses, strict=True)]
-        parts.append(columns([["seat", f"total loss in {review.unit}"], *totals]))
+        parts.append(_total_losses(review, seats))
     return "\n\n".join(parts) + "\n"
 
 
@@ -98,9 +97,22 @@ def _play(game: Game, move: Move) -> list[str]:
 
 
 def _verdict(reviewed: Any) -> str:
+    if reviewed.points_loss:
+        points = f"{reviewed.points_loss:.3f} +/- {reviewed.points_error:.3f} points"
+        return f"the chances tie; {points}, best {reviewed.best}"
     if not reviewed.loss:
         return ""
     return f"{reviewed.loss:.3f} +/- {reviewed.error:.3f}, best {reviewed.best}"
+
+
+def _total_losses(review: Any, seats: list[str]) -> str:
+    totals = {f"total loss in {review.unit}": review.losses}
+    if any(review.points_losses):
+        totals["in points, where the chances tied"] = review.points_losses
+    rows = [
+        [name, *(f"{of[seat]:.2f}" for of in totals.values())] for seat, name in enumerate(seats)
+    ]
+    return columns([["seat", *totals], *rows])
 
 
 def _scoring(game: Game, index: int, sides: list[str]) -> str:

@@ -68,11 +68,15 @@ class Screen:
             self.say((f"{number:3}) ", "bold"), _move(move))
 
     def hint(self, hint: Hint, moves: Sequence[Move]) -> None:
-        ranking = _table("best first", hint.unit, "+/-", "escoba risk")
+        tiebreak = ["points"] if hint.note else []
+        ranking = _table("best first", hint.unit, "+/-", *tiebreak, "escoba risk")
         for ranked in hint.moves:
             move = Text.assemble(f"{moves.index(ranked.move) + 1:3}) ", _move(ranked.move))
-            ranking.add_row(move, ranked.value, ranked.error, ranked.escoba_risk)
+            points = [ranked.points] if hint.note else []
+            ranking.add_row(move, ranked.value, ranked.error, *points, ranked.escoba_risk)
         self._console.print(ranking)
+        if hint.note:
+            self.say(hint.note)
 
     def round_ends(self, scene: Scene, sheet: Sheet) -> None:
         if scene.leftovers:
