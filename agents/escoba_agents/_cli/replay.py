@@ -1,6 +1,7 @@
 """`escoba replay`."""
 
 import argparse
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from escoba_env._support.console import printable
 from escoba_env.records import Record
 
 from .._core.wording import columns, counted, describe_rules
+from .._ui.other_files import FIRST_LINES, refuse_other_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +42,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _chosen(path: str, wanted: int | None) -> Iterator[tuple[int, Record]]:
     if wanted is not None:
         check_int("--game", wanted, 1)
-    games = 0
-    for games, (number, line) in enumerate(record_lines(path), 1):
+    games, lines = 0, record_lines(path)
+    start = list(itertools.islice(lines, FIRST_LINES))
+    refuse_other_file("\n".join(line for _, line in start), path)
+    for games, (number, line) in enumerate(itertools.chain(start, lines), 1):
         if wanted in (None, games):
             yield games, read_line(path, number, line)
         if wanted == games:
@@ -61,7 +65,7 @@ def _as_json(record: Record, review: Any) -> str:
 def _as_text(number: int, record: Record, review: Any) -> str:
     seats = [f"{seat} {name}" for seat, name in enumerate(record.agents)]
     sides = [" + ".join(seats[side :: record.rules.sides]) for side in range(record.rules.sides)]
-    last = record.game()
+    last, positions = record.game(), [game for game, _ in record.replay()]
     plays = [
         [str(index + 1), seats[game.turn], *_play(game, move)]
         + ([] if review is None else [_verdict(review.moves[index])])
@@ -73,6 +77,7 @@ def _as_text(number: int, record: Record, review: Any) -> str:
     for index in range(len(record.decks)):
         dealer = printable(seats[(record.dealer + index) % len(seats)])
         rows = [headings, *plays[index * PLAYS : (index + 1) * PLAYS]]
+        dealer += _opening((positions[index * PLAYS :] or [last])[0])
         parts.append(f"Round {index + 1}, dealt by {dealer}\n{columns(rows, left=len(headings))}")
         if index < len(last.rounds):
             parts.append(_scoring(last, index, sides))
@@ -82,6 +87,12 @@ def _as_text(number: int, record: Record, review: Any) -> str:
     if review is not None:
         parts.append(_total_losses(review, seats))
     return "\n\n".join(parts) + "\n"
+
+
+def _opening(dealt: Game) -> str:
+    """Say what the dealer took before the round's first move, if anything."""
+    cards, escobas = max(dealt.piles), sum(dealt.escobas)
+    return f", who takes {card_names(cards)}: {counted(escobas, 'escoba')}!" if escobas else ""
 
 
 def _play(game: Game, move: Move) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from escoba_agents import match
-from escoba_env import Rules
-from escoba_env.records import read_records
+from escoba_env import Game, Rules
+from escoba_env.records import Record, read_records, write_records
+from playouts import deck_starting, played_out
 
 ROOT = Path(__file__).parents[3]
 SAMPLE = str(ROOT / "tests" / "samples" / "arena" / "record_v1.jsonl")
@@ -65,6 +66,18 @@ def test_replay_prints_each_move_the_scoring_and_the_end(escoba):
     assert "Forfeited" not in out
     assert "Forfeited" in escoba("replay", SAMPLE)[1]
     assert json.loads(escoba("replay --game 1 --json", SAMPLE)[1]) == first
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [("Ao 2c 5e 7b", "Ao 2c 5e 7b: 1 escoba!"), ("Ko Kc 5e 5b", "Ko Kc 5e 5b: 2 escobas!")],
+)
+def test_replay_shows_the_dealers_opening_escobas(escoba, table, said):
+    game = Game(Rules(rounds=1), dealer=1, decks=[deck_starting(f"2o 3o 4o 5o 6o 7o {table}")])
+    write_records("dealt", [Record.from_game(game, ["a", "b"])])
+    write_records("played", [Record.from_game(played_out(game), ["a", "b"])])
+    for file in ("dealt", "played"):
+        assert f"Round 1, dealt by 1 b, who takes {said}\n" in escoba("replay", file)[1]
 
 
 def test_a_review_marks_moves_and_totals_the_losses(escoba):
