@@ -4,6 +4,8 @@ from ._analysis.advice import advise as advise
 from ._analysis.review import MoveReview as MoveReview
 from ._analysis.review import Review as Review
 from ._analysis.review import review as review
+from ._arena.luck.records import LuckResult as LuckResult
+from ._arena.luck.records import adjust_luck as adjust_luck
 from ._arena.match import match as match
 from ._arena.reports.match_result import AgentResult as AgentResult
 from ._arena.reports.match_result import MatchResult as MatchResult
@@ -21,6 +23,7 @@ from ._exploitability.endgame import Equilibrium as Equilibrium
 from ._exploitability.exact import ExactResult as ExactResult
 from ._exploitability.positions import endgames as endgames
 from ._exploitability.search import SearchResult as SearchResult
+from ._text.agent import TextAgent as TextAgent
 from ._training.exploit import exploit as exploit
 from ._training.results import Measurement as Measurement
 from ._training.results import TrainingResult as TrainingResult

@@ -19,6 +19,7 @@ from .state import AWARDS, HAND, NOBODY, PLAYS, State, captured
 LAST_DEAL = PLAYS - 2 * HAND  # the plays before it
 SPLITS = 20  # the ways to deal six cards as two hands
 _BEYOND = 99  # any margin
+_ROOMY_TABLE = 9
 _AWARD_COUNT = len(AWARDS)
 
 Duel = tuple[int, int, int, int, int, int]
@@ -104,13 +105,26 @@ def _duel(game: State, hand: int) -> Duel:
     return hand, other, game.table, game.piles[seat], game.piles[1 - seat], wide(last)
 
 
+@inline
+def is_solvable(game: State) -> bool:
+    """Tell whether this is two players' last deal, on a table that is quick to solve."""
+    return game.players == 2 and game.plays >= LAST_DEAL and count(game.table) <= _ROOMY_TABLE
+
+
+@inline
+def perfect_margin(game: State, move: int) -> int:
+    """Return the mover's margin after a move, as `_solve` counts it. It reads only its own hand."""
+    after = _after(_duel(game, game.hands[game.turn]), move)
+    return is_escoba(game.table, take_of(move)) - _solve(after, wide(game.prime))
+
+
 @kernel
 def perfect_move(game: State) -> int:
-    """Return the first of the best moves. This reads only the mover's hand."""
+    """Return the first of the best moves."""
     hand, best, chosen = game.hands[game.turn], -_BEYOND, NO_MOVE
-    duel, move = _duel(game, hand), first_move(hand, game.table)
+    move = first_move(hand, game.table)
     while move != NO_MOVE:
-        value = is_escoba(game.table, take_of(move)) - _solve(_after(duel, move), wide(game.prime))
+        value = perfect_margin(game, move)
         if value > best:
             best, chosen = value, move
         move = next_move(hand, game.table, move)
@@ -142,3 +156,10 @@ def last_deal_margins(game: State) -> int:
             second = without_lowest(second)
         first = without_lowest(first)
     return margins
+
+
+@inline
+def solved_margin(game: State) -> float:
+    """Return the leader's expected margin for the round, just before the last deal."""
+    escobas = game.escobas[game.turn] - game.escobas[1 - game.turn]
+    return escobas + last_deal_margins(game) / SPLITS

@@ -1,5 +1,6 @@
 """One game played in whole moves, and what one seat sees of it."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -26,6 +27,7 @@ from .public_facts import READ, PublicFacts
 from .rules import MAX_ROUNDS, Rules, blank_games, check_rules, copy_games
 from .score import Score, read_score
 from .text import describe
+from .view_json import view_fields
 
 CardsLike = str | Iterable[int]
 
@@ -262,6 +264,10 @@ class View(PublicFacts):
         if not state["set_up"]:
             state["deck"][: state["dealt"]] = game._dealt_order()
         return game
+
+    def to_json(self) -> str:
+        """Return the whole view and its legal moves as one line of ASCII, with cards as text."""
+        return json.dumps(view_fields(self, self._seat), separators=(",", ":"))
 
     def _check_to_move(self) -> None:
         if self._seat != self.turn or self.over:

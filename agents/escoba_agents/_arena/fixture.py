@@ -23,6 +23,7 @@ class Fixture:
     forfeits: bool = False
     recorded: bool = False
     distinct: bool = False  # a game that repeats another of its deal isn't recorded
+    known: int | None = None  # the entrant by whose policy luck is taken out of the margin
 
     @property
     def built_in(self) -> bool:

@@ -18,6 +18,7 @@ from .._core.importing import forget
 from .._core.progress_bar import progress_bar
 from .._core.wording import counted
 from .fixture import Fixture
+from .luck.estimator import find_known
 from .playing.scheduler import Scheduler, Workers
 from .reports.match_result import MatchResult
 from .resuming.fingerprint import fingerprint
@@ -50,6 +51,8 @@ def match(
     fresh: bool = False,
     recheck: bool = True,
     progress: bool = False,
+    concurrency: int | None = None,
+    adjust_luck: bool = False,
 ) -> MatchResult:
     """Play each deal in every rotation of the seats, and compare the agents.
 
@@ -59,7 +62,10 @@ def match(
     changes nothing in the result. `progress` draws a bar on stderr.
 
     `on_error` is "stop", which raises AgentError, or "forfeit". `move_time` is the seconds that a
-    user's bot has for a move.
+    user's bot has for a move. `concurrency` keeps that many games in flight, for bots that wait.
+
+    `adjust_luck` also estimates the margin with less of the cards' luck, and a test then goes by
+    that. It takes two players, of which one is a built-in agent that doesn't search.
 
     `record` is a file for the games; with `distinct`, for those that repeat no other of their deal.
     `resume` is a file that keeps finished deals, to go on from. A sample of them is played again,
@@ -78,12 +84,13 @@ def match(
     if distinct and not record:
         raise ValueError("distinct says which games to record, so it needs a record")
     conduct = check_conduct(move_time, on_error)
+    known = find_known(entrants, rules) if adjust_luck else None
     with ExitStack() as stack:
         stack.enter_context(claim_records(record))
         stack.enter_context(locked(resume) if resume else nullcontext())
         seed = check_seed(kept_seed(resume) if seed is None and resume and not fresh else seed)
-        fixture = Fixture(entrants, rules, seed, *conduct, bool(record), bool(distinct))
-        scheduler = Scheduler(fixture, stack.enter_context(Workers(workers)))
+        fixture = Fixture(entrants, rules, seed, *conduct, bool(record), bool(distinct), known)
+        scheduler = Scheduler(fixture, stack.enter_context(Workers(workers, concurrency)))
         scheduler.check_entrants()
         run, kept = Run(fixture, deals, test), None
         if resume:

@@ -8,6 +8,7 @@ from pathlib import Path
 from escoba_env._support.reading import read_text
 
 from .._core.entrants import Entrant
+from .._core.program import split_command
 from .._core.registry import BUILT_IN
 from .._core.specs import parse_spec
 from .match import enter_all
@@ -29,6 +30,13 @@ def read_roster(path: str | os.PathLike[str]) -> list[Entrant]:
 
 def _enter_from(folder: Path, line: str) -> Entrant:
     spec = parse_spec(line)
+    if spec.source.lower() == "program" and "run" in spec.options:
+        (entrant,) = enter_all([line])
+        beside = any(os.path.isfile(folder / word) for word in split_command(spec.options["run"]))  # noqa: PTH113
+        home = folder / str(spec.options.get("folder", ""))
+        if beside or "folder" in spec.options:
+            return replace(entrant, options=entrant.options | {"folder": str(home)})
+        return entrant
     source = spec.source.replace("\\", "/")
     places = (folder / source, folder / (source.rpartition(":")[0] or source))
     if source.lower() not in BUILT_IN and any(map(os.path.exists, places)):

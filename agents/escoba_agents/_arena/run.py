@@ -1,9 +1,12 @@
 """A match under way: the kept deals, then new ones, until it is over."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
+
+from escoba_env._support.console import notify
 
 from .._core.agent import AgentError
 from .._core.wording import counted
@@ -37,7 +40,8 @@ class Run:
 
     def recheck(self, kept: ProgressFile, scheduler: Scheduler) -> bool:
         """Play a sample of the kept deals again, and return whether the rest may be reused."""
-        if self._fixture.built_in:
+        scheduler.follow(kept.every_block())
+        if self._fixture.built_in or scheduler.singly:  # whose every move may cost money
             return True
         deals = min(max((block.stop for block in kept.blocks()), default=0), self._deals)
         if deals:
@@ -60,9 +64,14 @@ class Run:
             records = None
             if record and not (kept and kept.frozen):
                 records = stack.enter_context(closing(RecordWriter(record, self._kept_size)))
-            for block in stack.enter_context(
-                closing(scheduler.blocks(self.totals.deals, self._deals))
-            ):
+            early = dict(kept.early) if kept else {}
+            if record:
+                early = {deal: block for deal, block in early.items() if block.records}
+            if scheduler.singly:
+                stack.push(lambda kind, *_: self._broke_off(kind, early, kept, records))
+            keep = functools.partial(kept.add, early=True) if kept else lambda _: None
+            blocks = scheduler.blocks(self.totals.deals, self._deals, early, keep)
+            for block in stack.enter_context(closing(blocks)):
                 halts = block.incidents and not self._fixture.forfeits
                 self._count(block.until(block.incidents[0].deal) if halts else block)
                 failed = halts and not self.over
@@ -80,6 +89,7 @@ class Run:
 
     def catch_up(self, kept: ProgressFile, scheduler: Scheduler, record: Path | None) -> None:
         """Count the kept blocks that an unbroken run would have played just so."""
+        scheduler.follow(kept.every_block())
         for block in kept.blocks():
             stop = scheduler.scheduled_stop(block.start, self._deals)
             if stop and stop != block.stop:
@@ -92,12 +102,33 @@ class Run:
         self._kept_size = kept_size(record, self._fixture, self.reused) if record else 0
 
     def _count(self, block: Block) -> None:
-        totals, test = self.totals, self._test
+        totals, test, adjusted = self.totals, self._test, self._fixture.known is not None
         while totals.deals < block.stop and not self.over:
             next_look = (totals.deals // LOOK_EVERY + 1) * LOOK_EVERY
             totals.add(block, min(next_look, block.stop) if test else block.stop)
             if test:
-                self._decision = test._decide(*totals.margin(0), totals.deals)
+                self._decision = test._decide(*totals.margin(0, adjusted=adjusted), totals.deals)
+
+    def _broke_off(
+        self,
+        kind: type[BaseException] | None,
+        early: dict[int, Block],
+        kept: ProgressFile | None,
+        records: RecordWriter | None,
+    ) -> None:
+        """Save the games that no progress file has, and say where the finished deals are."""
+        if kind and records and not kept:
+            records.write(games for deal in sorted(early) for games in early[deal].records)
+        if (
+            kind
+            and issubclass(kind, KeyboardInterrupt)
+            and (done := self.totals.deals + len(early))
+        ):
+            where = "the same command goes on from there" if kept else "--resume FILE keeps them"
+            if self.totals.deals:
+                margin = f"{self.totals.margin(0)[0]:+.3f} over the first {self.totals.deals:,}"
+                where = f"the first agent's margin is {margin}, and {where}"
+            notify(f"{counted(done, 'deal')} had finished: {where}")
 
     def _error(self, report: str) -> AgentError:
         if not self.totals.deals:

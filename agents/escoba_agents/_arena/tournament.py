@@ -54,6 +54,7 @@ def tournament(
     fresh: bool = False,
     recheck: bool = True,
     progress: bool = False,
+    concurrency: int | None = None,
 ) -> TournamentResult:
     """Play a match between every two agents, and rate them.
 
@@ -75,7 +76,7 @@ def tournament(
             check_record_file(record)
         if out is not None:
             check_folder(Path(out), record)
-        cores = stack.enter_context(Workers(workers))
+        cores = stack.enter_context(Workers(workers, concurrency))
         prints = {}
         for entrant in entrants:  # so that a mistake shows now, not hours later
             scheduler = Scheduler(replace(terms, entrants=(entrant, enter("random"))), cores)

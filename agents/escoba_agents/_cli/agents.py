@@ -15,6 +15,7 @@ _OTHERS = [
     ["runs/first", "a run folder or weights file"],
     ["my_bot.py:MyBot", "a class or policy in your own file"],
     ["package.module:MyBot", "the same, from a module"],
+    ["'program:run=node bot.js'", "a program in any language, which speaks JSON lines"],
     ["ana=my_bot.py:MyBot:depth=2", "any of these with a label and options"],
 ]
 

@@ -13,7 +13,8 @@ from .._arena.match import ON_ERROR
 from .rule_options import add_rule_options, rules_from
 
 SPEC_HELP = (
-    "a built-in agent, run folder, file.py:Class or module:Class, as [label=]spec[:key=value]"
+    "a built-in agent, run folder, file.py:Class, module:Class or 'program:run=COMMAND', "
+    "as [label=]spec[:key=value]"
 )
 
 
@@ -21,6 +22,7 @@ def add_arena_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="decides all chance (default 0)")
     add("--workers", type=int, metavar="N", help="cores to use (default, and at most, all)")
+    add("--concurrency", type=int, metavar="N", help="games in flight, for bots that wait")
     add("--json", action="store_true", help="print the result as JSON")
     add("--record", metavar="FILE", help="write every game to FILE, as JSON Lines")
     add(
@@ -43,7 +45,7 @@ def add_arena_options(parser: argparse.ArgumentParser) -> None:
 
 def arena_options(arguments: argparse.Namespace) -> dict[str, Any]:
     names = ("deals", "seed", "workers", "record", "on_error", "move_time", "fresh", "recheck")
-    options = {name: getattr(arguments, name) for name in names}
+    options = {name: getattr(arguments, name) for name in (*names, "concurrency")}
     return options | {"rules": rules_from(arguments), "progress": True}
 
 

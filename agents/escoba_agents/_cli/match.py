@@ -28,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--distinct", action="store_true", help="record no game that repeats another of its deal"
     )
+    parser.add_argument(
+        "--adjust-luck",
+        action="store_true",
+        help="also give the margin with less luck in it, against a built-in agent with no search",
+    )
     add_arena_options(parser)
     test = parser.add_argument_group("sequential test")
     test.add_argument("--until-decided", action="store_true", help="stop when the answer is known")
@@ -46,6 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
             until_decided=arguments.until_decided and SequentialTest(**given),
             resume=arguments.resume,
             distinct=arguments.distinct,
+            adjust_luck=arguments.adjust_luck,
             **arena_options(arguments),
         )
     for agent in result.agents:

@@ -1,6 +1,5 @@
 """The process around a command: its standard streams, its signals and what it leaves running."""
 
-import functools
 import io
 import os
 import signal
@@ -10,13 +9,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from .._core.reaper import Reaper
+from .._core.reaper import reaper_of
 from .._core.stopping import on_stop_signals
 
 _UNWATCHED = ("serve",)  # it starts the user's browser
 _WITHOUT_DEADLINE = ("train", "exploit")  # they have a checkpoint to finish writing
-# Programs end only with this process, after its exit handlers, which may need a bot's workers.
-_reaper = functools.cache(lambda _process: Reaper())
 
 
 class Terminated(KeyboardInterrupt):
@@ -43,7 +40,7 @@ def supervised(command: str) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(on_stop_signals(_interrupt))
         if command not in _UNWATCHED:
-            reaper = _reaper(os.getpid())
+            reaper = reaper_of(os.getpid())
             stack.enter_context(reaper.watching())
             is_main = threading.current_thread() is threading.main_thread()
             if command not in _WITHOUT_DEADLINE and is_main and os.name == "posix":

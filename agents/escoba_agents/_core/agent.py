@@ -15,8 +15,8 @@ from .choices import Choices
 class Agent(Protocol):
     """Anything that chooses moves.
 
-    It may also have `reset(seat, rules, seed)`, and `probabilities(view)`, which returns a dict of
-    the chance that `act` makes each move.
+    It may also have `reset(seat, rules, seed)`; `match_over()`; and `probabilities(view)`, which
+    returns a dict of the chance that `act` makes each move. Any of them may be `async`.
     """
 
     def act(self, view: View) -> Move:
@@ -28,6 +28,12 @@ class AgentError(RuntimeError):
 
     result: Any = None
     """From a match: the MatchResult of the deals before the fault, if there were any."""
+
+
+class Asking:
+    """An agent that waits for a model, and counts the times that it asked again or gave up."""
+
+    _retried = _fell_back = 0
 
 
 class BuiltInAgent:

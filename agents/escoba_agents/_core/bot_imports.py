@@ -9,13 +9,14 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable
+import types
+from collections.abc import Callable, Coroutine, Generator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any, ClassVar
 
 _ENTRY_POINTS = ["__init__", "__call__", "reset", "act", "act_batch"]
-_ENTRY_POINTS += ["probabilities", "probabilities_batch"]
+_ENTRY_POINTS += ["probabilities", "probabilities_batch", "match_over"]
 _LIBRARIES = [Path(os.__file__).parent.resolve()]
 _LIBRARIES += [Path(entry).resolve() for entry in sys.path if str(entry).endswith("-packages")]
 
@@ -53,6 +54,8 @@ class BotImports:
         if inspect.isroutine(agent):
             return self._guarded(agent)
         kind = agent if inspect.isclass(agent) else type(agent)
+        if inspect.isroutine(getattr(agent, "__dict__", {}).get("_asker")):  # a TextAgent's
+            agent._asker = self._guarded(agent._asker)
         own = kind.__module__ == module or kind.__module__ in self._modules
         for name in _ENTRY_POINTS if own else ():
             method = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
@@ -84,12 +87,34 @@ class BotImports:
     def _call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         with self:
             result = function(*arguments, **keywords)
+        if inspect.iscoroutine(result):
+            return self._await(result)
         if getattr(function, "__name__", "") in ("__init__", "reset") and arguments:
             own = getattr(arguments[0], "__dict__", {})  # as in `self.act = self.act_boldly`
             for name in _ENTRY_POINTS:
                 if inspect.isroutine(own.get(name)):
                     own[name] = functools.partial(self._call, own[name])
         return result
+
+    async def _await(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        """Be in place for each stretch of a coroutine, but not while it waits."""
+
+        @types.coroutine
+        def stretches() -> Generator[Any, Any, Any]:
+            resume: Any = coroutine.send
+            given = None
+            while True:
+                try:
+                    with self:
+                        awaited = resume(given)
+                except StopIteration as stop:
+                    return stop.value
+                try:
+                    resume, given = coroutine.send, (yield awaited)
+                except BaseException as error:
+                    resume, given = coroutine.throw, error
+
+        return await stretches()
 
     def _switch(self, entered: list["BotImports"]) -> None:
         before, after = self._entered[-1:], entered[-1:]

@@ -21,7 +21,8 @@ from .agent import Agent, BuiltInAgent
 from .errors import UnusableAgent, unusable
 from .importing import look_in_working_folder, resolve
 from .policies import PolicyAgent, TrainedPolicy, check_policy
-from .registry import BUILT_IN, TRAINED, TRAINED_MODEL
+from .program import ProgramAgent, split_command
+from .registry import BUILT_IN, PROGRAM, TRAINED, TRAINED_MODEL
 from .specs import parse_spec
 
 _MODULE_AND_NAME = re.compile(r"(.+):([^\W\d]\w*)", re.DOTALL)
@@ -53,6 +54,10 @@ class Entrant:
             return source == TRAINED or source in BUILT_IN.values()
         return issubclass(source if inspect.isclass(source) else type(source), BuiltInAgent)
 
+    @property
+    def is_program(self) -> bool:
+        return str(self.source) == PROGRAM or isinstance(self.source, ProgramAgent)
+
     def first(self, build: Callable[[], Any]) -> Any:
         """Call `build` for the first time, and name the entrant if the user's code fails."""
         if self.built_in or str(self.source) == TRAINED_MODEL:  # which says what is wrong by itself
@@ -62,6 +67,8 @@ class Entrant:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
+            if self.is_program:
+                raise UnusableAgent(f"can't start {self.name}: {error}") from None
             raise unusable(f"build {self.name}", error) from error
         if not hasattr(agent, "act"):
             try:
@@ -102,6 +109,12 @@ def _enter_spec(agent: str) -> Entrant:
     spec = parse_spec(agent)
     if spec.source.lower() in BUILT_IN:
         return Entrant(spec.name, BUILT_IN[spec.source.lower()], spec.options)
+    if spec.source.lower() == "program" and (
+        "run" in spec.options or not os.path.exists(spec.source)  # noqa: PTH110
+    ):
+        split_command(spec.options.get("run", ""))
+        folder = Path(str(spec.options.get("folder", ""))).expanduser().absolute()
+        return Entrant(spec.name, PROGRAM, spec.options | {"folder": str(folder)})
     if named := _MODULE_AND_NAME.fullmatch(spec.source):
         module, name = named.groups()
         if module.lower() in BUILT_IN:
@@ -151,8 +164,8 @@ def _check_is_weights(path: Path) -> None:
     if path.suffix != ".safetensors" and not start.endswith(b"\0{"):
         sb3 = f"; for an SB3 model, give escoba_agents.sb3:MaskablePPOAgent:path={path}"
         raise ValueError(
-            f"{path} is no agent: a file must be our weights, or Python named as file.py:MyBot"
-            + (sb3 if path.suffix == ".zip" else "")
+            f"{path} is no agent: a file must be our weights, Python named as file.py:MyBot, or "
+            "a program named as program:run=COMMAND" + (sb3 if path.suffix == ".zip" else "")
         )
 
 

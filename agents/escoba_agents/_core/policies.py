@@ -26,6 +26,7 @@ from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_ints
 
 from .choices import Choices, add_chances
+from .waiting import settled
 
 Error = TypeVar("Error", bound=BaseException)
 _ROUNDING = 0.02  # how far from 1 chances may add up, as they do in half precision
@@ -88,7 +89,7 @@ def batched(name: str, policy: Any) -> ActBatch:
             "slot, first), or to be a function of an observation and a mask"
         )
     return lambda observations, masks, _slot, _first: [
-        check_int("an action", policy(observation, mask), 0, len(mask) - 1)
+        check_int("an action", settled(policy(observation, mask)), 0, len(mask) - 1)
         for observation, mask in zip(observations, masks, strict=True)
     ]
 
@@ -103,7 +104,7 @@ class PolicyAgent:
     def reset(self, seat: int, rules: Rules, seed: int) -> None:
         self._first = True
         if hasattr(self.policy, "reset") and not hasattr(self.policy, "act_batch"):
-            self.policy.reset(seat, rules, seed)
+            settled(self.policy.reset(seat, rules, seed))
 
     @property
     def probabilities(self) -> Callable[[View], dict[Move, float]]:
@@ -126,7 +127,7 @@ class PolicyAgent:
             try:
                 answer = ask(seen["observation"][None], seen["action_mask"][None], slot, first)
                 action = check_int(
-                    "an action", check_ints("actions", answer, 1)[0], 0, form.size - 1
+                    "an action", check_ints("actions", settled(answer), 1)[0], 0, form.size - 1
                 )
                 move = try_action(state, action, form.slots)
                 if move == ILLEGAL:
@@ -146,7 +147,7 @@ def ask_policy(name: str, policy: Any, batch: GameRows, slots: Array, first: boo
             found = np.asarray(weigh(observations, masks), np.float64)
             return check_chances(f"{name}'s probabilities_batch", found, legal)
         answer = batched(name, policy)(observations, masks, slots, np.full(len(rows), first))
-        actions = check_ints("actions", answer, len(rows))
+        actions = check_ints("actions", settled(answer), len(rows))
         batch.check_actions(rows, batch.legal_actions(rows, form), actions, form, lenient=False)
     except Exception as error:
         raise with_hint(error, batch.rules, form)  # noqa: B904 (it is the same error)

@@ -5,6 +5,7 @@ they detach, and by watching this process's family. Run as a script, this file i
 it imports nothing of ours.
 """
 
+import functools
 import os
 import queue
 import signal
@@ -15,12 +16,17 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import psutil
 
 _CLOSE, _WATCH, _UNWATCH = b"\xfd", b"\xfe", b"\xff"  # any other byte is a signal's number
 _STOPS = [getattr(signal, name, 0) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SECONDS_TO_STOP, _POLL = 1.5, 0.1
+OWN_GROUP: dict[str, Any] = {  # for Popen, so that Ctrl-C is for the parent alone
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    "process_group": 0 if os.name == "posix" else None,
+}
 
 
 class Reaper:
@@ -59,6 +65,23 @@ class Reaper:
         with suppress(OSError):
             os.write(self.pipe, message)
             os.read(self._answers, 1)
+
+
+@functools.cache
+def reaper_of(_process_id: int) -> Reaper:
+    """Return the one that lasts until this process has ended, exit handlers and all."""
+    return Reaper()
+
+
+def kill_group(child: subprocess.Popen[bytes]) -> None:
+    """Kill a child that leads a process group, with its family and the orphans in that group."""
+    if child.poll() is None:
+        with suppress(psutil.Error):
+            kill_family(psutil.Process(child.pid))
+    if hasattr(os, "killpg"):
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
 
 
 def kill_family(process: psutil.Process) -> None:

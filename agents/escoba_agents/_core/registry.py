@@ -10,6 +10,5 @@ BUILT_IN = {
     "champion": "escoba_agents._search.agents:ChampionAgent",
 }
 TRAINED = "escoba_agents._network.agent:TrainedAgent"
-
-
+PROGRAM = "escoba_agents._core.program:ProgramAgent"
 TRAINED_MODEL = "escoba_agents._training.any_model.agent:StoredModelAgent"

@@ -3,8 +3,9 @@
 A *slot* is one seat of one row: `row * players + seat`.
 """
 
+import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -15,28 +16,46 @@ from escoba_env._engine.state import PLAYS
 from escoba_env._internal import GameRows, decode, encode, refusal
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_ints
-from escoba_env._support.console import printable
+from escoba_env._support.console import notify, printable
 
-from .agent import AgentError, BuiltInAgent
+from .agent import AgentError, Asking, BuiltInAgent
 from .entrants import Entrant
 from .errors import summarise
-from .policies import PolicyAgent, batched, form_of, with_hint
+from .policies import PolicyAgent, batched, form_of, optional, with_hint
+from .program import ProgramAgent
+from .waiting import is_async, settled
 
 OnFault = Callable[[int, BaseException], None]  # called with the row; it may raise
 
 
-class Player(Protocol):
+class Player:
     """One entrant at any seats of a `GameRows`."""
+
+    waits = False  # for a model or a server, so that its games are better played one by one
 
     def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
         """Take these seats for new games. The seeds must tell nothing of the decks."""
+        raise NotImplementedError
 
     def choose(self, rows: Array) -> Array:
         """Return a legal move for the seat to move in each row, or NO_MOVE after a fault."""
+        raise NotImplementedError
+
+    def take_counts(self) -> list[tuple[int, int, int]]:
+        """Return rows, each with its retries and fallbacks since the last call."""
+        return []
+
+    def close(self) -> None:
+        """Tell the bots that they won't be asked again."""
 
 
-def seat(entrant: Entrant, batch: GameRows, on_fault: OnFault | None = None) -> Player:
-    """Seat an entrant. Unless `on_fault` deals with it, a fault raises AgentError."""
+def seat(
+    entrant: Entrant, batch: GameRows, on_fault: OnFault | None = None, limit: float | None = None
+) -> Player:
+    """Seat an entrant. Unless `on_fault` deals with it, a fault raises AgentError.
+
+    `limit` is a program's seconds for a move.
+    """
 
     def stop(row: int, error: BaseException) -> None:
         name, view = printable(entrant.name), batch.game(row).view()
@@ -48,10 +67,27 @@ def seat(entrant: Entrant, batch: GameRows, on_fault: OnFault | None = None) -> 
         agent._check_rules(batch.rules)
         return BuiltInPlayer(agent, batch)
     if hasattr(agent, "act_batch"):
-        return BatchPlayer(agent, batch, on_fault or stop)
+        return BatchPlayer(entrant.name, agent, batch, on_fault or stop)
     if not hasattr(agent, "act"):
         batched(entrant.name, agent)  # refuses what is no policy either
-    return InstancePlayer(entrant.name, build, batch, on_fault or stop)
+    if isinstance(agent, ProgramAgent):
+        agent.limit_time(limit or math.inf)
+        build = agent.sibling
+    player = InstancePlayer(entrant.name, build, batch, on_fault or stop)
+    player.waits = isinstance(agent, Asking) or is_async(optional(agent, "act"))
+    _dismiss(entrant.name, agent)  # it only showed that the bot can be built
+    return player
+
+
+def _dismiss(name: str, agent: Any) -> None:
+    """Call a bot's `match_over`. An error in it is told, and costs no result."""
+    try:
+        if over := optional(
+            agent.policy if isinstance(agent, PolicyAgent) else agent, "match_over"
+        ):
+            settled(over())
+    except (Exception, SystemExit) as error:
+        notify(f"{name} failed in match_over: {summarise(error)}")
 
 
 @kernel
@@ -62,7 +98,7 @@ def _move_seeds(views: Array, rows: Array, slot_seeds: Array, out: Array) -> Non
         out[i] = draw(slot_seeds[slot], view.round * PLAYS + view.plays)
 
 
-class BuiltInPlayer:
+class BuiltInPlayer(Player):
     """Each move's seed follows from the slot's, so no move depends on the rest of the batch."""
 
     def __init__(self, agent: BuiltInAgent, batch: GameRows) -> None:
@@ -80,7 +116,7 @@ class BuiltInPlayer:
         return moves
 
 
-class InstancePlayer:
+class InstancePlayer(Player):
     """One instance a slot: `reset` before each game if it has that, and otherwise built afresh."""
 
     def __init__(
@@ -102,7 +138,7 @@ class InstancePlayer:
             try:
                 if slot in self._unprepared:
                     self._prepare(slot, view.seat, self._unprepared.pop(slot))
-                codes.append(encode(self._agents[slot].act(view)))
+                codes.append(encode(settled(self._agents[slot].act(view))))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -115,6 +151,18 @@ class InstancePlayer:
             moves[i] = NO_MOVE
         return moves
 
+    def take_counts(self) -> list[tuple[int, int, int]]:
+        counts = []
+        for slot, agent in self._agents.items():
+            if isinstance(agent, Asking) and (agent._retried or agent._fell_back):
+                counts.append((slot // self._batch.rules.players, agent._retried, agent._fell_back))
+                agent._retried = agent._fell_back = 0
+        return counts
+
+    def close(self) -> None:
+        while self._agents:
+            _dismiss(self._name, self._agents.popitem()[1])
+
     def prepare(self) -> None:
         """Build or reset the new games' instances now, rather than at their first moves."""
         while self._unprepared:
@@ -124,18 +172,19 @@ class InstancePlayer:
     def _prepare(self, slot: int, seat: int, seed: int) -> None:
         agent = self._agents.pop(slot, None)
         if not hasattr(agent.policy if isinstance(agent, PolicyAgent) else agent, "reset"):
+            _dismiss(self._name, agent)
             agent = self._build()
             agent = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
         if hasattr(agent, "reset"):
-            agent.reset(seat, self._batch.rules, seed)
+            settled(agent.reset(seat, self._batch.rules, seed))
         self._agents[slot] = agent
 
 
-class BatchPlayer:
+class BatchPlayer(Player):
     """One `act_batch` policy for all slots, asked again for the rows whose move isn't settled."""
 
-    def __init__(self, policy: Any, batch: GameRows, on_fault: OnFault) -> None:
-        self._policy, self._batch, self._on_fault = policy, batch, on_fault
+    def __init__(self, name: str, policy: Any, batch: GameRows, on_fault: OnFault) -> None:
+        self._name, self._policy, self._batch, self._on_fault = name, policy, batch, on_fault
         self._first = np.ones(len(batch) * batch.rules.players, np.bool_)
         self._form = form_of(policy)
 
@@ -166,6 +215,9 @@ class BatchPlayer:
             waiting = waiting[moves[waiting] == NO_MOVE]
         return moves
 
+    def close(self) -> None:
+        _dismiss(self._name, self._policy)
+
     def _ask(self, rows: Array) -> Array:
         seats = self._batch.games["turn"][rows]
         slots = rows * self._batch.rules.players + seats
@@ -174,4 +226,4 @@ class BatchPlayer:
         actions = self._policy.act_batch(
             *self._batch.observe(rows, seats, self._form), slots, first
         )
-        return check_ints("actions", actions, len(rows))
+        return check_ints("actions", settled(actions), len(rows))

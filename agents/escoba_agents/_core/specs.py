@@ -12,6 +12,7 @@ MAX_SPEC = 4096
 _CLASS = re.compile(r":[^\W\d]\w*$")
 _OPTIONS_START = re.compile(r":\s*(?=[^\W\d]\w*\s*=)")
 _OPTIONS_GAP = re.compile(r"[,:]\s*(?=[^\W\d]\w*\s*=)")
+_COMMAND = re.compile(r"(?:^|[,:]\s*)run\s*=(.*)")  # all that follows is the command
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -32,7 +33,9 @@ def parse_spec(text: str) -> Spec:
     if not source.strip():
         raise ValueError(f"the spec {reprlib.repr(text)} names no agent")
     options: dict[str, Any] = {}
-    for option in _OPTIONS_GAP.split(listed[0]) if listed else ():
+    if source.strip().lower() == "program" and listed and (run := _COMMAND.search(listed[0])):
+        options["run"], listed = run[1].strip(), [listed[0][: run.start()]]
+    for option in _OPTIONS_GAP.split(listed[0]) if any(listed) else ():
         key, _, value = (part.strip() for part in option.partition("="))
         if key in options:
             raise ValueError(f"the option {key!r} is given twice in {text!r}")

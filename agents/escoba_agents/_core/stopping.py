@@ -3,9 +3,12 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
+Result = TypeVar("Result")
+POLL = 0.2  # seconds: a signal that lands on another thread doesn't end the main one's wait
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 STOP_SIGNALS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
 _this_thread = threading.local()
@@ -29,7 +32,21 @@ def stop_when(event: threading.Event) -> None:
     _this_thread.event = event
 
 
+def stop_event() -> threading.Event | None:
+    return getattr(_this_thread, "event", None)
+
+
 def check_stop() -> None:
     """Long work calls this a few times a second."""
-    if (event := getattr(_this_thread, "event", None)) and event.is_set():
+    if (event := stop_event()) and event.is_set():
         raise KeyboardInterrupt
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait for another thread's work. Being stopped meanwhile cancels it."""
+    try:
+        while not wait([future], POLL).done:
+            check_stop()
+        return future.result()
+    finally:
+        future.cancel()

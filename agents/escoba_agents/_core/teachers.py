@@ -16,6 +16,7 @@ from .agent import BuiltInAgent, KnownAgent
 from .choices import Choices, add_chances, spread_over_actions
 from .entrants import Entrant, enter, load_agent
 from .policies import PolicyAgent, ask_policy, check_chances, form_of, optional, weigh_policy
+from .waiting import settled
 
 
 def action_probabilities(agent: Any, batch: BatchEnv) -> Array:
@@ -69,7 +70,7 @@ def weigh(agent: Any, views: Array, rules: Rules) -> Choices:
     tells = tells_its_chances(agent)
     for view, first in zip(batch.views(batch.all), choices.bounds.tolist(), strict=False):
         if hasattr(agent, "reset"):
-            agent.reset(view.seat, rules, random.getrandbits(32))
+            settled(agent.reset(view.seat, rules, random.getrandbits(32)))
         chances = chances_in_order(agent, view, tells)
         choices.probabilities[first : first + len(chances)] = chances
     return choices
@@ -77,7 +78,7 @@ def weigh(agent: Any, views: Array, rules: Rules) -> Choices:
 
 def chances_in_order(agent: Any, view: View, tells: bool) -> list[float]:
     """Ask about one view, and return a chance for each of `view.legal_moves()`."""
-    chances = agent.probabilities(view) if tells else {agent.act(view): 1}
+    chances = settled(agent.probabilities(view)) if tells else {settled(agent.act(view)): 1}
     if not isinstance(chances, Mapping):
         kind = type(chances).__name__
         raise TypeError(f"probabilities(view) must return a dict from Move to chance, not {kind}")

@@ -1,7 +1,6 @@
 """What is said when a bot fails: the error, the position, and a script that repeats it."""
 
 import textwrap
-import traceback
 
 import numpy as np
 
@@ -10,29 +9,12 @@ from escoba_env._support.arrays import Array
 from escoba_env._support.console import printable
 from escoba_env.records import Record
 
-from ..._core.errors import summarise, users_frames
-from ..._core.seating import OnFault
+from ..._core.errors import BotFailure
+from ..._core.seating import OnFault, Player
 from ..fixture import Fixture
 
-_MOST_FRAMES = 8
 
-
-class BotFailure(Exception):
-    """A bot's error as plain text, which can cross between processes."""
-
-    def __init__(self, summary: str, frames: str = "") -> None:
-        super().__init__(summary, frames)
-        self.summary, self.frames = summary, frames
-
-    @classmethod
-    def of(cls, error: BaseException) -> "BotFailure":
-        if isinstance(error, BotFailure):
-            return error
-        frames = users_frames(error)
-        return cls(summarise(error), "".join(traceback.format_list(frames[-_MOST_FRAMES:])))
-
-
-class Broken:
+class Broken(Player):
     """Sits in for a bot that couldn't be loaded, and forfeits each game."""
 
     def __init__(self, error: Exception, on_fault: OnFault) -> None:
@@ -56,7 +38,7 @@ def report(
     lines = [
         printable(f"{entrant.name} failed against {others}, in deal {deal + 1}, ")
         + f"at move {len(record.moves) + 1}: {failure.summary}",
-        *map(printable, failure.frames.splitlines()),
+        *map(printable, failure.details.splitlines()),
         "The position:",
         textwrap.indent(str(view), "    "),
         f"To reproduce it, play the match again with seed {fixture.seed}, or run:",

@@ -1,4 +1,4 @@
-"""Child processes that each host one object, and can be killed at any moment.
+"""Child processes that each host one object with a `close`, and can be killed at any moment.
 
 They are started with `subprocess`, not `multiprocessing`, which would run the user's script again.
 """
@@ -20,9 +20,9 @@ from importlib.machinery import PathFinder
 from typing import IO, Any
 
 import cloudpickle
-import psutil
 
-from ..._core.reaper import Reaper, kill_family
+from ..._core.reaper import OWN_GROUP, Reaper, kill_group
+from ..._core.stopping import stop_when
 
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -30,6 +30,7 @@ _BOOT = (
 )
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _TICK, _SUSPENDED = 0.02, 0.1  # seconds
+PATIENCE = 5.0  # seconds for the bots' `match_over`
 _GONE = object()
 _PACKING = threading.Lock()  # cloudpickle's registry is global
 
@@ -68,8 +69,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=dict.fromkeys(_THREAD_SETTINGS, "1") | dict(os.environ) | {mark: "1"},
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the parent alone
+            **OWN_GROUP,
         )
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._recipe: bytes | None = None
@@ -123,17 +123,18 @@ class Process:
             tick_began = now
         return answer
 
-    def kill(self) -> None:
-        if self.alive:
-            with suppress(psutil.Error):
-                kill_family(psutil.Process(self._child.pid))
-            if hasattr(os, "killpg"):
-                with suppress(OSError):  # its group holds the orphans of what the bot has started
-                    os.killpg(self._child.pid, signal.SIGKILL)
-        self._child.wait()
+    def hang_up(self) -> None:
+        """Have it stop what it is doing, close its object, and end."""
         assert self._child.stdin is not None
         with suppress(OSError):
             self._child.stdin.close()
+
+    def kill(self, not_before: float = 0) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(not_before - time.monotonic())
+        if self.alive:
+            kill_group(self._child)
+        self.hang_up()
 
 
 class ProcessPool:
@@ -169,21 +170,29 @@ class ProcessPool:
                     process.kill()
 
     def keep_only(self, purposes: Collection[Hashable]) -> None:
-        """Kill the idle processes of other purposes."""
+        """End the idle processes of other purposes."""
         with self._lock:
-            for purpose in set(self._idle).difference(purposes):
-                for process in self._idle.pop(purpose):
-                    process.kill()
+            others = [self._idle.pop(purpose) for purpose in set(self._idle).difference(purposes)]
+        _end([process for idle in others for process in idle], PATIENCE)
 
-    def close(self) -> None:
-        """Kill every process, which frees any thread that is waiting for one."""
+    def close(self, patience: float) -> None:
+        """End every process, which frees any thread that is waiting for one."""
         with self._lock:
             self._closed = True
-            for process in self._lent:
-                process.kill()
-        self.keep_only(())
-        if self._reaper:
-            self._reaper.close()
+            everybody = [*self._lent, *(each for idle in self._idle.values() for each in idle)]
+        try:
+            _end(everybody, patience)
+        finally:
+            if self._reaper:
+                self._reaper.close()
+
+
+def _end(processes: list[Process], patience: float) -> None:
+    deadline = time.monotonic() + patience
+    for process in processes:
+        process.hang_up()
+    for process in processes:
+        process.kill(deadline)
 
 
 def _listen(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
@@ -194,32 +203,46 @@ def _listen(stream: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
 
 
 def serve() -> None:
-    """Be the child. The pipes move aside, so that a bot's `print` and `input` can't error them."""
+    """Be the child. The pipes move aside, so that a bot's `print` and `input` can't harm them."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    hung_up, hosted = threading.Event(), None
 
-    def listen_until_orphaned() -> None:
+    def listen() -> None:
         _listen(incoming, requests)
-        if hasattr(os, "killpg"):  # with whatever the bot has started
-            os.killpg(0, signal.SIGKILL)
-        os._exit(0)
+        hung_up.set()
+        time.sleep(PATIENCE)
+        _die()
 
-    threading.Thread(target=listen_until_orphaned, daemon=True).start()
-    hosted = None
-    for method, arguments in iter(requests.get, _GONE):
-        try:
-            if method is None:
-                hosted, result = _unpack(*arguments), None
-            else:
-                result = getattr(hosted, method)(*arguments)
-            answer = pickle.dumps((result, None))
-        except Exception as error:
-            error.add_note("".join(traceback.format_tb(error.__traceback__)))
-            answer = pickle.dumps((None, error))
-        outgoing.write(answer)
-        outgoing.flush()
+    threading.Thread(target=listen, daemon=True).start()
+    stop_when(hung_up)
+    with suppress(KeyboardInterrupt, BrokenPipeError):
+        for method, arguments in iter(requests.get, _GONE):
+            try:
+                if method is None:
+                    if hosted:
+                        hosted.close()
+                    hosted, result = _unpack(*arguments), None
+                else:
+                    result = getattr(hosted, method)(*arguments)
+                answer = pickle.dumps((result, None))
+            except Exception as error:
+                error.add_note("".join(traceback.format_tb(error.__traceback__)))
+                answer = pickle.dumps((None, error))
+            outgoing.write(answer)
+            outgoing.flush()
+    stop_when(threading.Event())
+    if hosted:
+        hosted.close()
+    _die()
+
+
+def _die() -> None:
+    if hasattr(os, "killpg"):  # with whatever the bot has started
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
 
 
 def _unpack(recipe: bytes) -> Any:

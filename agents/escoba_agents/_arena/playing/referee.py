@@ -1,6 +1,7 @@
 """Playing a block of deals, every rotation at once."""
 
 import time
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from escoba_env._internal import GameRows
 from escoba_env._support.arrays import Array
 
 from ..._core.entrants import Entrant
-from ..._core.errors import UnusableAgent
+from ..._core.errors import BotFailure, UnusableAgent
 from ..._core.global_rng import global_seed
 from ..._core.seating import BatchPlayer, BuiltInPlayer, Player, seat
 from ..._core.stopping import check_stop
 from ..block import Block
 from ..fixture import Fixture
-from .faults import BotFailure, Broken
+from ..luck.estimator import known_agent
+from .faults import Broken
 from .processes import ProcessPool
 from .scorekeeper import Scorekeeper
 from .timed import TimedPlayer
@@ -28,12 +30,19 @@ _BUILT_IN_DEALS, _BATCHED_DEALS, _INSTANCE_DEALS = 2048, 512, 32
 class Referee:
     """A fixture's entrants, seated. One thread uses it at a time."""
 
-    def __init__(self, fixture: Fixture, processes: ProcessPool | None = None) -> None:
+    def __init__(
+        self, fixture: Fixture, processes: ProcessPool | None = None, shared: bool = False
+    ) -> None:
+        """With `shared`, other games are under way in this process, each with its own referee."""
         self._fixture, self._processes = fixture, processes
-        self._batch = GameRows(_BUILT_IN_DEALS * fixture.rules.sides, fixture.rules)
+        deals = 1 if shared else _BUILT_IN_DEALS
+        self._batch = GameRows(deals * fixture.rules.sides, fixture.rules)
         self._failures: dict[int, BotFailure] = {}  # by row
         self._warm: set[int] = set()  # a player's first call loads kernels, so it isn't timed
-        with global_seed(None if fixture.built_in or fixture.timed else fixture.seed):
+        self._known = (
+            None if fixture.known is None else known_agent(fixture.entrants[fixture.known])
+        )
+        with self._seeded(fixture.seed, shared):
             self._players = [self._seat(entrant) for entrant in fixture.entrants]
 
     @property
@@ -48,25 +57,42 @@ class Referee:
         """Whether each entrant could be loaded."""
         return [not isinstance(player, Broken) for player in self._players]
 
-    def play(self, deals: range) -> Block:
-        scorekeeper = Scorekeeper(self._fixture, self._batch, deals)
+    @property
+    def waits(self) -> bool:
+        return any(player.waits for player in self._players)
+
+    def play(self, deals: range, rotation: int | None = None, shared: bool = False) -> Block:
+        """Play all the games of some deals, or one game of one."""
+        scorekeeper = Scorekeeper(self._fixture, self._batch, deals, rotation)
+        rows, sides = scorekeeper.playing, self._fixture.rules.sides
         self._failures.clear()
-        if self._fixture.timed:  # one game at a time, so that killing a bot costs no other game
-            for row in scorekeeper.rows:
-                self._play_out(scorekeeper, np.array([row]))
-        else:
-            with global_seed(None if self._fixture.built_in else int(scorekeeper.seeds[0, 0])):
-                self._play_out(scorekeeper, scorekeeper.rows)
-        return scorekeeper.close(self._failures)
+        # On the clock, games go one at a time, so that killing a bot costs no other game.
+        for together in rows[:, None] if self._fixture.timed else [rows]:
+            with self._seeded(int(scorekeeper.seeds[together[0], 0]), shared):
+                self._play_out(scorekeeper, together)
+            for index, player in enumerate(self._players):
+                for row, *counts in player.take_counts():
+                    scorekeeper.asked[row // sides, index] += counts
+        return scorekeeper.close(self._failures, self._known)
+
+    def close(self) -> None:
+        for player in self._players:
+            player.close()
+
+    def _seeded(self, seed: int, shared: bool) -> AbstractContextManager[None]:
+        """Seed the global generators, if users' bots draw from them in this thread alone."""
+        return global_seed(
+            None if shared or self._fixture.built_in or self._fixture.timed else seed
+        )
 
     def _seat(self, entrant: Entrant) -> Player:
         fixture, on_fault = self._fixture, self._note
         if entrant.built_in:
             return seat(entrant, self._batch)
         try:
-            if fixture.move_time is not None and self._processes is not None:
+            if fixture.move_time is not None and self._processes and not entrant.is_program:
                 return TimedPlayer(entrant, fixture, self._batch, on_fault, self._processes)
-            return seat(entrant, self._batch, on_fault)
+            return seat(entrant, self._batch, on_fault, fixture.move_time)
         except UnusableAgent as error:
             if not fixture.forfeits:
                 raise

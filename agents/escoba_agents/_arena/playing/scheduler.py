@@ -3,15 +3,15 @@
 Built-in agents run in threads, since kernels release the GIL, and their blocks are sized by the
 clock, since no move of theirs depends on its block. Users' bots run in processes, and their blocks
 follow a fixed schedule, since they may draw from global generators that are seeded once a block.
+Bots that wait are played game by game, in `lanes`.
 """
 
-import queue
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from escoba_env._internal import MAX_THREADS
@@ -19,29 +19,34 @@ from escoba_env._support.checks import check_int
 from escoba_env._support.machine import usable_cores
 
 from ..._core.agent import AgentError
-from ..._core.stopping import stop_when
+from ..._core.stopping import result_of, stop_when
 from ..block import Block
 from ..fixture import Fixture
-from .processes import ProcessLost, ProcessPool, Unsendable, pack
+from .lanes import MAX_LANES, Lanes
+from .processes import PATIENCE, ProcessLost, ProcessPool, Unsendable, pack
 from .referee import Referee
 
 Result = TypeVar("Result")
 _BLOCK_SECONDS = 0.5
 _GROWTH = 32  # a block is at most this many times the last that was timed
 _SECONDS_ALONE = 1.0  # a run that is over by then isn't worth starting processes for
-_POLL = 0.2  # seconds: a signal that lands on another thread doesn't end the main one's wait
+_HASTE = 0.5  # seconds for the bots' `match_over`, after an interrupt
 _AHEAD = 4  # blocks under way or waiting, for each worker
 
 
 class Workers:
     """The cores for one match or tournament."""
 
-    def __init__(self, count: int | None) -> None:
+    def __init__(self, count: int | None, concurrency: int | None = None) -> None:
+        self.lanes = (
+            None if concurrency is None else check_int("concurrency", concurrency, 1, MAX_LANES)
+        )
         count = usable_cores() if count is None else count
         self.count = min(check_int("workers", count, 1, MAX_THREADS), usable_cores())
         self.processes, self._over = ProcessPool(), threading.Event()
         self.threads = ThreadPoolExecutor(self.count, "escoba-arena", stop_when, (self._over,))
         self.seconds_alone = 0.0
+        self.idle_referees: deque[Referee] = deque()  # of the match under way
 
     def in_order(
         self, work: Callable[[Any], Result], items: Iterable[Any], ahead: int = _AHEAD
@@ -52,9 +57,9 @@ class Workers:
             for item in items:
                 waiting.append(self.threads.submit(work, item))
                 if len(waiting) > ahead * self.count:
-                    yield _result(waiting.popleft())
+                    yield result_of(waiting.popleft())
             while waiting:
-                yield _result(waiting.popleft())
+                yield result_of(waiting.popleft())
         finally:
             for future in waiting:
                 future.cancel()
@@ -62,10 +67,17 @@ class Workers:
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._over.set()
-        self.processes.close()
+        self.processes.close(_HASTE if kind and issubclass(kind, KeyboardInterrupt) else PATIENCE)
         self.threads.shutdown(cancel_futures=True)
+        self.end_match()
+
+    def end_match(self) -> None:
+        referees, self.idle_referees = self.idle_referees, deque()
+        while referees:
+            referees.pop().close()
+        self.processes.keep_only([Referee])
 
 
 class Scheduler:
@@ -73,8 +85,9 @@ class Scheduler:
 
     def __init__(self, fixture: Fixture, workers: Workers) -> None:
         self._fixture, self._workers = fixture, workers
-        workers.processes.keep_only([Referee])
-        self._spare_referees: queue.SimpleQueue[Referee] = queue.SimpleQueue()
+        workers.end_match()
+        self._idle = workers.idle_referees
+        self._singly = workers.lanes is not None
         self._size = 2  # of the next block that is sized by the clock
         self._largest_block = 0  # known once the entrants have been seated
         self.usable: list[bool] = []  # so is this: whether each could be loaded
@@ -84,20 +97,38 @@ class Scheduler:
         if not self._largest_block:
             referee = Referee(self._fixture, self._workers.processes)
             self._largest_block, self.usable = referee.largest_block, referee.usable
-            self._spare_referees.put(referee)
+            self._singly |= referee.waits
+            self._idle.append(referee)
+
+    @property
+    def singly(self) -> bool:
+        """Whether the games are played one by one."""
+        if self._fixture.built_in:
+            return False
+        self.check_entrants()
+        return self._singly
+
+    def follow(self, kept: Iterable[Block]) -> None:
+        """Go on game by game if the match began so, since blocks would throw its deals away."""
+        self._singly |= not self._fixture.built_in and any(block.singly for block in kept)
 
     def scheduled_stop(self, start: int, deals: int) -> int | None:
         """Return where the block from `start` must end, or None if that makes no difference."""
-        if self._fixture.built_in:
+        if self._fixture.built_in or self.singly:
             return None
         if self._fixture.timed:
             return start + 1
-        self.check_entrants()
         return min(start + min(max(start // 8, 1), self._largest_block), deals)
 
-    def blocks(self, start: int, deals: int) -> Generator[Block, None, None]:
+    def blocks(
+        self, start: int, deals: int, early: dict[int, Block], keep: Callable[[Block], None]
+    ) -> Generator[Block, None, None]:
+        """Yield blocks in order. `early` and `keep` are for deals that end out of their turn."""
         workers, ranges = self._workers, self._ranges(start, deals)
-        if workers.count == 1:
+        if self.singly:
+            lanes = Lanes(self._fixture, self._play_game, early, keep)
+            yield from lanes.blocks(range(start, deals), workers.lanes or 1)
+        elif workers.count == 1:
             yield from map(self._play_here, ranges)
         elif self._fixture.built_in or self._fixture.timed:
             yield from workers.in_order(self._play_here, ranges)
@@ -123,16 +154,31 @@ class Scheduler:
             yield range(start, stop)
             start = stop
 
-    def _play_here(self, deals: range) -> Block:
+    @contextmanager
+    def _referee(self, shared: bool = False) -> Iterator[Referee]:
         try:
-            referee = self._spare_referees.get_nowait()
-        except queue.Empty:
-            referee = Referee(self._fixture, self._workers.processes)
-        started = time.perf_counter()
-        block = referee.play(deals)
+            referee = self._idle.popleft()
+        except IndexError:
+            referee = Referee(self._fixture, self._workers.processes, shared)
+        try:
+            yield referee
+        finally:
+            if self._idle is self._workers.idle_referees:
+                self._idle.append(referee)
+            else:  # the match ended while its bot was waiting
+                referee.close()
+
+    def _play_game(self, deal: range, rotation: int) -> Block:
+        shared = (self._workers.lanes or 1) > 1
+        with self._referee(shared) as referee:
+            return referee.play(deal, rotation, shared)
+
+    def _play_here(self, deals: range) -> Block:
+        with self._referee() as referee:
+            started = time.perf_counter()
+            block = referee.play(deals)
         growth = min(_BLOCK_SECONDS / (time.perf_counter() - started), _GROWTH)
         self._size = min(max(int(growth * len(deals)), 1), referee.largest_block)
-        self._spare_referees.put(referee)
         return block
 
     def _play_elsewhere(self) -> Callable[[range], Block] | None:
@@ -156,9 +202,3 @@ class Scheduler:
                 process.host(recipe)
             return play
         return None
-
-
-def _result(future: Future[Result]) -> Result:
-    while not wait([future], _POLL).done:
-        pass
-    return future.result()

@@ -10,9 +10,13 @@ from escoba_env._internal import GameRows, decode, from_bits
 from escoba_env._support.arrays import Array
 from escoba_env.records import Fault, Record
 
-from ..block import COLUMNS, FAULTS, WHOLE_WIN, WINS, Block, Incident
+from ..._core.agent import KnownAgent
+from ..._core.errors import BotFailure
+from ..._core.stopping import check_stop
+from ..block import COLUMNS, FAULTS, LUCK_UNIT, WHOLE_WIN, WINS, Block, Incident, join_lines
 from ..fixture import Fixture
-from .faults import BotFailure, game_script, match_script, report
+from ..luck.estimator import luck_by_round
+from .faults import game_script, match_script, report
 
 _AWARD_COUNT = len(AWARDS)
 
@@ -38,22 +42,26 @@ def _win_shares(games: Array, shares: Array) -> None:  # shares: [rows, sides]
 
 
 class Scorekeeper:
-    """Starts the games of one block, a row each, and keeps count of them."""
+    """Starts a block's games, a row each, and keeps count of all or of one deal's `rotation`."""
 
-    def __init__(self, fixture: Fixture, batch: GameRows, deals: range) -> None:
+    def __init__(
+        self, fixture: Fixture, batch: GameRows, deals: range, rotation: int | None
+    ) -> None:
         self._fixture, self._batch, self._deals = fixture, batch, deals
         self.rows = batch.all[: len(deals) * fixture.rules.sides]
+        self.playing = self.rows if rotation is None else self.rows[[rotation]]
         self.holders, self.seeds = fixture.holders(len(deals)), fixture.agent_seeds(deals)
         self._counts = np.zeros((len(self.rows), fixture.rules.sides, COLUMNS), np.int64)
         self.seconds, self.moves = [0.0] * len(fixture.entrants), [0] * len(fixture.entrants)
+        self.asked = np.zeros((len(deals), len(fixture.entrants), 2), np.int64)
         batch.start(self.rows, fixture.game_seeds(deals))
         self._dealers = batch.games["dealer"][self.rows].tolist()
-        self._logs = fixture.recorded or not fixture.built_in
+        self._logs = fixture.recorded or not fixture.built_in or fixture.known is not None
         self._decks: list[Array] = []  # for each round, [rows, cards]
         self._codes: list[Array] = []  # for each round, [rows, plays]
 
     def log(self, played: int, rows: Array, moves: Array) -> None:
-        """Keep moves and decks, if a record or the report of a fault may need them."""
+        """Keep moves and decks, if a record, the luck or the report of a fault may need them."""
         if not self._logs:
             return
         number, play = divmod(played, PLAYS)
@@ -68,7 +76,7 @@ class Scorekeeper:
     def count_round(self, rows: Array) -> None:
         _count_round(self._batch.games, rows, self._counts)
 
-    def close(self, failures: dict[int, BotFailure]) -> Block:
+    def close(self, failures: dict[int, BotFailure], known: KnownAgent | None) -> Block:
         fixture, games, sides = self._fixture, self._batch.games, self._fixture.rules.sides
         shares = np.empty((len(self.rows), sides))
         _win_shares(games, shares)
@@ -91,20 +99,25 @@ class Scorekeeper:
             self.moves,
             list(incidents.values()),
             *self._lines(failures),
+            self._luck(known, failures) if known else None,
+            self.asked if self.asked.any() else None,
         )
 
     def _lines(self, failures: dict[int, BotFailure]) -> tuple[list[bytes], list[int]]:
-        """Return each deal's recorded games, and how many of them repeat an earlier one."""
-        sides, lines, copies = self._fixture.rules.sides, [], []
-        for first in range(0, len(self.rows), sides) if self._fixture.recorded else ():
-            rows = range(first, first + sides)
-            moves = [b"".join(log[row].tobytes() for log in self._codes) for row in rows]
-            new = sorted({first + moves.index(each) for each in moves} | failures.keys() & rows)
-            kept = new if self._fixture.distinct else rows
-            games = (self._record(row, failures.get(row)).to_json() + "\n" for row in kept)
-            lines.append("".join(games).encode())
-            copies.append(len(kept) - len(new))
-        return lines, copies
+        rows = self.playing.tolist() if self._fixture.recorded else []
+        lines = [f"{self._record(row, failures.get(row)).to_json()}\n".encode() for row in rows]
+        sides = self._fixture.rules.sides
+        by_deal = (lines[at : at + sides] for at in range(0, len(lines), sides))
+        return join_lines(by_deal, self._fixture.distinct)
+
+    def _luck(self, known: KnownAgent, failures: dict[int, BotFailure]) -> Array:
+        luck, other = np.zeros(len(self._deals), np.int64), self._fixture.known
+        for row in self.playing.tolist():
+            check_stop()
+            seat = self.holders[row].tolist().index(other)
+            rounds = luck_by_round(self._record(row, failures.get(row)), seat, known)
+            luck[row // 2] += round(LUCK_UNIT * sum(rounds)) * (1 if other else -1)
+        return luck
 
     def _forfeit(self, row: int, entrant: int) -> None:
         """Strike the entrant's points; give each other side its escobas and every award."""
@@ -120,7 +133,8 @@ class Scorekeeper:
         fixture, game, record = self._fixture, self._batch.games[row], self._record(row, failure)
         deal = self._deals[row // fixture.rules.sides]
         script = match_script(fixture, entrant, self._deals.stop)
-        if not fixture.timed:  # with no clock, one game might hang or crash the script
+        # With no clock, one game might hang or crash the script. Nor can it await a move.
+        if not fixture.timed and len(self.playing) > 1:
             seeds = int(game["seed"]), int(self.seeds[row, game["turn"]])
             script = game_script(fixture, entrant, record, *seeds) + script
         text = report(fixture, entrant, deal, failure, record, script)

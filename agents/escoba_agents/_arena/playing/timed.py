@@ -13,18 +13,17 @@ from escoba_env._internal import CARD_FORM, MOVE_FORM, GameRows, copy_games
 from escoba_env._support.arrays import Array
 
 from ..._core.entrants import Entrant
-from ..._core.errors import UnusableAgent
+from ..._core.errors import BotFailure, UnusableAgent, too_late
 from ..._core.global_rng import seed_globals
-from ..._core.seating import InstancePlayer, OnFault, seat
+from ..._core.seating import InstancePlayer, OnFault, Player, seat
 from ..fixture import Fixture
-from .faults import BotFailure
 from .processes import Process, ProcessLost, ProcessPool, Unsendable, pack
 
 SETUP_SECONDS = 30.0  # to import a bot, or to build and reset it for a game
 _GRACE = 0.25  # seconds for the pipes, beyond the limit, before the process is killed
 
 
-class TimedPlayer:
+class TimedPlayer(Player):
     """Plays one game at a time: `begin` and `choose` get the seats of a single row."""
 
     def __init__(
@@ -39,6 +38,7 @@ class TimedPlayer:
         self._batch, self._on_fault, self._limit = batch, on_fault, fixture.move_time
         self._processes, self._seed = processes, fixture.seed
         self._failure: Exception | None = None  # from `begin`, for the game's first move
+        self._counts: list[tuple[int, int, int]] = []
         try:
             self._recipe = pack(_Seats, entrant, fixture.rules, bots=[entrant.source])
             with self._process():
@@ -65,32 +65,34 @@ class TimedPlayer:
             if self._failure:
                 raise self._failure
             with self._process() as process:
-                move, seconds = _ask(process, self._limit, "for a move", "choose", rows, view)
+                answer = _ask(process, self._limit, "for a move", "choose", rows, view)
+                move, seconds, counts = answer
+                self._counts += counts
                 if seconds - process.paused > self._limit:
-                    raise _late(self._limit, "for a move")
+                    raise BotFailure(too_late(self._limit))
         except (BotFailure, UnusableAgent) as failure:
             self._on_fault(int(rows[0]), failure)
             move = NO_MOVE
         return np.array([move])
+
+    def take_counts(self) -> list[tuple[int, int, int]]:
+        counts, self._counts = self._counts, []
+        return counts
 
     @contextmanager
     def _process(self) -> Iterator[Process]:
         """Borrow this player's process, which is a new one after a kill."""
         with self._processes.borrow(self) as process:
             if process.host(self._recipe):
-                _ask(process, SETUP_SECONDS, "to load", "load", self._seed)
+                self.waits = _ask(process, SETUP_SECONDS, "to load", "load", self._seed)
             yield process
-
-
-def _late(limit: float, task: str) -> BotFailure:
-    return BotFailure(f"ran out of time: it took over {limit:g} s {task}")
 
 
 def _ask(process: Process, limit: float, task: str, method: str, *arguments: Any) -> Any:
     try:
         return process.call(method, *arguments, timeout=limit + _GRACE)
     except TimeoutError:
-        raise _late(limit, task) from None
+        raise BotFailure(too_late(limit, task)) from None
     except ProcessLost as error:
         raise BotFailure(f"crashed: {error}") from None
 
@@ -100,11 +102,16 @@ class _Seats:
 
     def __init__(self, entrant: Entrant, rules: Rules) -> None:
         self._entrant, self._batch = entrant.at(rules), GameRows(rules.sides, rules)
+        self._player = Player()
         self._load_kernels()
 
-    def load(self, seed: int) -> None:
+    def load(self, seed: int) -> bool:
         seed_globals(seed)
         self._player = seat(self._entrant, self._batch, _raise)
+        return self._player.waits
+
+    def close(self) -> None:
+        self._player.close()
 
     def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
         seed_globals(int(seeds[0]))
@@ -117,11 +124,11 @@ class _Seats:
             except BaseException as error:
                 raise BotFailure.of(error) from None
 
-    def choose(self, rows: Array, view: bytes) -> tuple[int, float]:
+    def choose(self, rows: Array, view: bytes) -> tuple[int, float, list[tuple[int, int, int]]]:
         self._batch.games[rows] = copy_games(view)
         started = time.perf_counter()
         move = int(self._player.choose(rows)[0])
-        return move, time.perf_counter() - started
+        return move, time.perf_counter() - started, self._player.take_counts()
 
     def _load_kernels(self) -> None:
         """Use each kernel that a move may need, so that no bot's clock pays for loading it."""

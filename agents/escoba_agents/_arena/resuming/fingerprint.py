@@ -20,9 +20,11 @@ from escoba_env import Rules
 
 from ..._core.agent import BuiltInAgent
 from ..._core.entrants import Entrant
+from ..._core.program import split_command
 from ..._core.registry import BUILT_IN
 from ..._heuristics.win_chances import WIN_CHANCES_FILE
 from ..._network.weights_file import shipped_path
+from ..._text.transcript import is_transcript
 
 _PACKAGE = Path(__file__).parents[2]
 _USE_SHIPPED = {BUILT_IN["ppo"], BUILT_IN["champion"]}
@@ -47,6 +49,11 @@ def fingerprint(entrant: Entrant, rules: Rules, usable: bool = True) -> str:
 
 def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
     source = entrant.source
+    if entrant.is_program and isinstance(source, str):
+        for word in split_command(entrant.options["run"]):
+            file = Path(entrant.options["folder"], word)
+            yield file if os.path.isfile(file) else word  # noqa: PTH113 (it never raises)
+        return
     if entrant.built_in:
         yield _LAST_CHANGE_OF_PLAY
         if not isinstance(source, str) or source in _USE_SHIPPED:
@@ -80,7 +87,7 @@ def _named_files(value: Any) -> list[Path]:
         # SB3 adds ".zip" to a path by itself.
         for file in (path, path / _RUN_WEIGHTS, Path(f"{path}.zip")):
             if file.is_file():
-                return [file]
+                return [] if is_transcript(file) else [file]
         return sorted(file for file in path.iterdir() if file.is_file())
     return []
 

@@ -1,4 +1,8 @@
-"""The file from which a match resumes: a heading, then a line for each finished block."""
+"""The file from which a match resumes: a heading, then a line for each finished block.
+
+A deal that ends before its turn gets an *early* line at once, which holds its recorded games too.
+It gets an ordinary line when its turn comes.
+"""
 
 import json
 import zlib
@@ -17,6 +21,7 @@ from ..fixture import Fixture
 
 FORMAT = Format("escoba-match-progress", 1)
 _MAX_LINE = 1 << 24
+_ARRAYS = ("rounds", "counts", "luck", "asked")
 
 
 def kept_seed(path: Path) -> int | None:
@@ -53,7 +58,7 @@ class ProgressFile:
     def __init__(
         self, path: Path, fixture: Fixture, fingerprints: Sequence[str], fresh: bool = False
     ) -> None:
-        self.name, self.path, self._forfeits = path, path.absolute(), fixture.forfeits
+        self.name, self.path = path, path.absolute()
         self._heading = FORMAT.heading | {
             "agents": [entrant.name for entrant in fixture.entrants],
             "rules": stored_rules(fixture.rules),
@@ -61,7 +66,8 @@ class ProgressFile:
             "move_time": fixture.move_time if fixture.timed else None,
             "fingerprints": list(fingerprints),
         }
-        self._end = 0  # of what is kept
+        self._fixture, self._end = fixture, 0  # of what is kept
+        self.early: dict[int, Block] = {}  # by deal: those after the last block that was read
         self.frozen = False  # set when the file holds more deals than the match, to keep them
         if (kept := _read_heading(path)) and not fresh:
             if difference := _difference(kept, self._heading):
@@ -83,16 +89,37 @@ class ProgressFile:
             return
         with self.path.open("rb") as file:
             file.seek(self._end)
-            while (block := _read_block(file.readline(_MAX_LINE))) and block.start == start:
-                if block.incidents and not self._forfeits:
-                    raise self.refusal("it holds forfeited games, so it needs --on-error forfeit")
-                yield block
-                start, self._end = block.stop, file.tell()
+            while fields := _read_line(file.readline(_MAX_LINE)):
+                block = self._check(_as_block(fields))
+                if "early" in fields:
+                    self.early[block.start] = block
+                elif block.start == start:
+                    self.early.pop(start, None)
+                    yield block
+                    start = block.stop
+                else:
+                    return
+                self._end = file.tell()
+
+    def every_block(self) -> Iterator[Block]:
+        yield from self.blocks()
+        yield from self.early.values()
+
+    def _check(self, block: Block) -> Block:
+        if block.incidents and not self._fixture.forfeits:
+            raise self.refusal("it holds forfeited games, so it needs --on-error forfeit")
+        if block.luck is None and self._fixture.known is not None:
+            raise self.refusal(
+                "it holds deals played without --adjust-luck (if they were recorded, "
+                "`escoba replay FILE --adjust-luck` adjusts them)"
+            )
+        return block
 
     def forget(self) -> None:
         self._end = self._first_block = 0
+        self.early.clear()
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, early: bool = False) -> None:
         if self.frozen:
             return
         if not self._end:
@@ -101,12 +128,16 @@ class ProgressFile:
             self._end = len(heading)
         fields = {
             "start": block.start,
-            "rounds": block.rounds.tolist(),
-            "counts": block.counts.tolist(),
             "seconds": block.seconds,
             "moves": block.moves,
             "incidents": [vars(incident) for incident in block.incidents],
         }
+        fields |= {
+            name: it.tolist() for name in _ARRAYS if (it := getattr(block, name)) is not None
+        }
+        fields |= {"singly": True} if block.singly else {}
+        if early:
+            fields["early"] = [[games.decode() for games in block.records], block.copies]
         line = json.dumps({"check": _checksum(fields)} | fields, separators=(",", ":"))
         with naming(self.name), self.path.open("r+b") as file:
             file.seek(self._end)
@@ -119,20 +150,28 @@ def _checksum(fields: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(fields).encode())
 
 
-def _read_block(line: bytes) -> Block | None:
+def _read_line(line: bytes) -> dict[str, Any] | None:
     try:
         fields = json.loads(line)
         if not line.endswith(b"\n") or fields.pop("check") != _checksum(fields):
             return None
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         return None
+    return fields
+
+
+def _as_block(fields: dict[str, Any]) -> Block:
+    arrays: Any = {name: np.array(fields[name], np.int64) for name in _ARRAYS if name in fields}
+    records, copies = fields.get("early", ([], []))
     return Block(
-        fields["start"],
-        np.array(fields["rounds"], np.int64),
-        np.array(fields["counts"], np.int64),
-        fields["seconds"],
-        fields["moves"],
-        [Incident(**incident) for incident in fields["incidents"]],
+        start=fields["start"],
+        seconds=fields["seconds"],
+        moves=fields["moves"],
+        incidents=[Incident(**incident) for incident in fields["incidents"]],
+        records=[games.encode() for games in records],
+        copies=copies,
+        singly=fields.get("singly", False),
+        **arrays,
     )
 
 

@@ -7,6 +7,7 @@ from escoba_env._support.checks import check_positive
 
 LOOK_EVERY = 50  # deals
 _FIRST_LOOK = 100
+_POWER = 1.96 + 0.84  # standard errors
 _PRETEND_MARGIN = 4.0  # one deal this uneven joins the variance, which a run of ties would zero
 
 
@@ -35,3 +36,21 @@ class SequentialTest:
         if evidence >= math.log(2 / self.alpha):
             return "better" if margin > 0 else "worse"
         return "level" if evidence <= math.log(self.beta) else None
+
+
+def deals_to_settle(
+    test: SequentialTest | None, margin: float, half_width: float, deals: int
+) -> int:
+    """Return about how many deals in all would decide a match, if its margin holds.
+
+    Without a test, that is an 80% chance of an interval that leaves out zero. A margin within one
+    standard error of zero is taken for that much, since it could otherwise ask for any number.
+    """
+    error = half_width / 1.96
+    if test is None:
+        return math.ceil(deals * (_POWER * error / max(abs(margin), error)) ** 2)
+    drift, spread = test.difference * (abs(margin) - test.difference / 2), error**2 * deals
+    above, below = math.log(2 / test.alpha), -math.log(test.beta)
+    with_no_drift = above * below / test.difference**2
+    by_drift = (above if drift > 0 else below) / abs(drift) if drift else math.inf
+    return max(math.ceil(spread * min(by_drift, with_no_drift)), _FIRST_LOOK)

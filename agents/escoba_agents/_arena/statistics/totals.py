@@ -1,18 +1,18 @@
 """Running totals of a match, and the means and 95% intervals that follow from them.
 
-A deal is a vector of integers: 1, its rounds, then each entrant's counts. Every figure is a ratio
-of weighted sums of these, so their sums of products are all that has to be kept.
+A deal is a vector of integers: 1, its rounds, its luck, then each entrant's counts. Every figure
+is a ratio of weighted sums of these, so their sums of products are all that has to be kept.
 """
 
 import numpy as np
 
 from escoba_env._support.arrays import Array
 
-from ..block import COLUMNS, FAULTS, POINTS, WHOLE_WIN, WINS, Block, Incident
+from ..block import COLUMNS, FAULTS, LUCK_UNIT, POINTS, WHOLE_WIN, WINS, Block, Incident
 from ..fixture import Fixture
 from .intervals import Interval, share_interval, t_half_width
 
-_ONE, _ROUNDS, _COUNTS = range(3)
+_ONE, _ROUNDS, _LUCK, _COUNTS = range(4)
 
 
 class Totals:
@@ -24,6 +24,7 @@ class Totals:
         self._rounds: list[Array] = []
         self._wins: list[Array] = []
         self.seconds, self.moves = np.zeros(entrants), np.zeros(entrants, np.int64)
+        self.asked = np.zeros((entrants, 2), np.int64)  # retries and fallbacks
         self.incidents: dict[int, Incident] = {}  # each entrant's first
 
     @property
@@ -43,7 +44,9 @@ class Totals:
             self.incidents.setdefault(incident.entrant, incident)
         new = slice(self.deals - block.start, stop - block.start)
         counts, rounds = block.counts[new], block.rounds[new]
-        deals = np.column_stack([np.ones_like(rounds), rounds, counts.reshape(len(rounds), -1)])
+        luck = np.zeros_like(rounds) if block.luck is None else block.luck[new]
+        deals = np.column_stack([np.ones_like(rounds), rounds, luck, counts.reshape(len(luck), -1)])
+        self.asked += 0 if block.asked is None else block.asked[new].sum(axis=0)
         self._products += deals.T @ deals
         self._leads.append((deals @ self._lead_weights(0, POINTS)).astype(np.int32))
         self._rounds.append(rounds.astype(np.int16))
@@ -62,18 +65,25 @@ class Totals:
         """Return the first entrant's share of each deal's wins."""
         return np.concatenate(self._wins) / (WHOLE_WIN * self._sides)
 
-    def margin(self, entrant: int, sources: slice = POINTS) -> tuple[float, float]:
+    def margin(
+        self, entrant: int, sources: slice = POINTS, adjusted: bool = False
+    ) -> tuple[float, float]:
         """Return points a round over the mean of the other sides, and that figure's variance."""
         weights = self._lead_weights(entrant, sources)
         unit = self._lead_unit(entrant)
+        if adjusted:  # which takes two players
+            weights, unit = weights * LUCK_UNIT, LUCK_UNIT
+            weights[_LUCK] = 1 if entrant else -1
         margin = int(weights @ self._products[_ONE]) / (unit * self.rounds)
         residual = weights / unit
         residual[_ROUNDS] = -margin
         squares = max(float(residual @ self._products @ residual), 0.0)
         return margin, squares / max(self.deals - 1, 1) * self.deals / self.rounds**2
 
-    def margin_interval(self, entrant: int, sources: slice = POINTS) -> Interval:
-        margin, variance = self.margin(entrant, sources)
+    def margin_interval(
+        self, entrant: int, sources: slice = POINTS, adjusted: bool = False
+    ) -> Interval:
+        margin, variance = self.margin(entrant, sources, adjusted)
         half_width = t_half_width(variance, self.deals)
         return margin - half_width, margin + half_width
 

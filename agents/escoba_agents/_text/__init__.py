@@ -1,0 +1,1 @@
+"""Agents that are asked in words, such as language models."""
