@@ -1,34 +1,53 @@
 """A tournament as one HTML page, with no script and nothing to fetch."""
 
-import base64
-import io
-import warnings
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import jinja2
-import numpy as np
 
 from escoba_env._support.console import printable
 
 from ..._core.wording import span
 from ..block import SOURCES
-from .tournament_result import TournamentResult, cross_table, first_faults, ranking, title
+from .leads import pair_in_words
+from .tournament_result import (
+    TournamentResult,
+    conclusions,
+    cross_table,
+    first_faults,
+    ranking,
+    title,
+)
 
+BySource = dict[str, float]
 _BLUE, _ORANGE = "#0072b2", "#d55e00"
 _SOURCE_COLOURS = (_BLUE, "#56b4e9", "#e69f00", _ORANGE, "#009e73")
-_LONGEST_LABEL = 32
 
 
 def write_page(result: TournamentResult) -> str:
-    pages = jinja2.Environment(autoescape=True, finalize=lambda value: printable(str(value)))
+    pages = jinja2.Environment(
+        autoescape=True,
+        finalize=lambda value: printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    margins = _margins_by_source(result)
+    low = min(agent.rating_ci[0] for agent in result.agents)
+    high = max(agent.rating_ci[1] for agent in result.agents)
     return pages.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
         title=title(result),
+        conclusions=conclusions(result),
+        agents=result.agents,
         ranking=ranking(result),
         cross=cross_table(result),
+        margins=margins,
+        mean_margins={name: _mean(list(row.values())) for name, row in margins.items()},
+        most_points=max(sum(agent.points.values()) for agent in result.agents) or 1,
+        colours=dict(zip(SOURCES, _SOURCE_COLOURS, strict=True)),
         faults=first_faults(result).values(),
-        ratings_plot=_plot(result, _draw_ratings),
-        points_plot=_plot(result, _draw_points),
+        on_scale=lambda rating: f"{(rating - low) / (high - low):.1%}",
+        in_words=pair_in_words,
         shade=_shade,
         span=span,
     )
@@ -38,42 +57,15 @@ def _shade(score: float) -> str:
     return f"{_BLUE if score > 0.5 else _ORANGE}{round(abs(score - 0.5) * 280):02x}"
 
 
-def _plot(result: TournamentResult, draw: Any) -> str:
-    """Draw a row for each agent, and return the picture as a data URL."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    names = [printable(agent.name) for agent in result.agents]
-    labels = [n if len(n) <= _LONGEST_LABEL else f"...{n[3 - _LONGEST_LABEL :]}" for n in names]
-    style: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
-    picture = io.BytesIO()
-    with rc_context(style | {"svg.hashsalt": "escoba"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the names
-        figure = Figure(figsize=(8, 1 + 0.3 * len(names)), layout="constrained")
-        axes = figure.subplots()
-        draw(axes, result)
-        axes.set_yticks(range(len(names)), labels)
-        axes.set_ylim(len(names) - 0.5, -0.5)
-        axes.tick_params(left=False)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
+def _margins_by_source(result: TournamentResult) -> dict[str, dict[str, BySource]]:
+    """Split each agent's margin over each opponent, as a mean over the matches that they played."""
+    legs: dict[str, dict[str, list[BySource]]] = defaultdict(lambda: defaultdict(list))
+    for first, second in (played.agents for played in result.matches):
+        parts = first.margin_by_source
+        legs[first.name][second.name].append(parts)
+        legs[second.name][first.name].append({source: -parts[source] for source in SOURCES})
+    return {name: {other: _mean(row[other]) for other in row} for name, row in legs.items()}
 
 
-def _draw_ratings(axes: Any, result: TournamentResult) -> None:
-    ratings = [agent.rating for agent in result.agents]
-    half_widths = [agent.rating_ci[1] - agent.rating for agent in result.agents]
-    axes.grid(color="#e2e6ea")
-    axes.errorbar(ratings, range(len(ratings)), xerr=half_widths, fmt="o", color=_BLUE, capsize=3)
-    axes.set_xlabel("rating")
-
-
-def _draw_points(axes: Any, result: TournamentResult) -> None:
-    so_far = np.zeros(len(result.agents))
-    for source, colour in zip(SOURCES, _SOURCE_COLOURS, strict=True):
-        points = np.array([agent.points[source] for agent in result.agents])
-        label = source.replace("_", " ")
-        axes.barh(range(len(points)), points, 0.7, left=so_far, color=colour, label=label)
-        so_far = so_far + points
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=len(SOURCES), frameon=False)
-    axes.set_xlabel("points a round")
+def _mean(splits: list[BySource]) -> BySource:
+    return {source: fmean(split[source] for split in splits) for source in SOURCES}

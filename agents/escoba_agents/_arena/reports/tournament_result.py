@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 
 from escoba_env import Rules
+from escoba_env._support.console import printable
 from escoba_env._support.formats import Format
 
 from ..._core.wording import columns, counted, describe_rules, duration, span
 from ..statistics.intervals import Interval
+from .leads import leader_in_words, pair_in_words
 from .match_result import MatchResult
 
 FORMAT = Format("escoba-tournament", 1)
@@ -67,7 +69,8 @@ class TournamentResult:
         for rank, (agent, row) in enumerate(zip(self.agents, cross_table(self), strict=True), 1):
             scores = ["-" if pairing is None else f"{pairing.score:.1%}" for pairing in row]
             cross.append([str(rank), agent.name, *scores])
-        return "\n\n".join([title(self), columns(ranking(self), left=2), columns(cross, left=2)])
+        tables = [columns(ranking(self), left=2), columns(cross, left=2)]
+        return "\n\n".join([title(self), *tables, "\n".join(map(printable, conclusions(self)))])
 
 
 def title(result: TournamentResult) -> str:
@@ -98,6 +101,13 @@ def cross_table(result: TournamentResult) -> list[list[Pairing | None]]:
     pairings = {(pairing.agent, pairing.opponent): pairing for pairing in result.pairings}
     names = [agent.name for agent in result.agents]
     return [[pairings.get((agent, opponent)) for opponent in names] for agent in names]
+
+
+def conclusions(result: TournamentResult) -> list[str]:
+    """Say whether the top agent is the best, and how each compares with the next."""
+    rows = [[pairing for pairing in row if pairing] for row in cross_table(result)]
+    with_next = (pair_in_words(row[rank]) for rank, row in enumerate(rows[:-1]))
+    return [leader_in_words(rows[0]), *with_next]
 
 
 def first_faults(result: TournamentResult) -> dict[str, str]:
