@@ -27,4 +27,4 @@ def games_played(spec):
 
 @pytest.mark.parametrize(("spec", "released"), json.loads(SAMPLE.read_text()).items())
 def test_an_agent_plays_as_it_did(spec, released):
-    assert games_played(spec) == released
+    assert games_played(spec.replace("ppo", "ppo-v1")) == released

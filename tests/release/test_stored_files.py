@@ -39,7 +39,7 @@ for command in json.loads(sys.argv[1]):
 COMMANDS = [
     "replay arena/record_v1.jsonl",
     "match greedy random --rounds 1 --deals 5 --resume arena/progress_v1.jsonl",
-    "tournament greedy random ppo --rounds 1 --deals 5 --out arena/tournament_v1",
+    "tournament greedy random ppo=ppo-v1 --rounds 1 --deals 5 --out arena/tournament_v1",
     "match training/run_v1 random --rounds 1 --deals 2",
     "train training/run_v1/config.toml --out training/run_v1 --resume",
     "advise advice/position_v1.toml --worlds 2",

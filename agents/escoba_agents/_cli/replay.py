@@ -24,12 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--review", action="store_true", help="mark what each move lost against the best")
     add("--worlds", type=int, metavar="N", help="deals that the review samples for a move")
     add("--seed", type=int, default=0, metavar="N", help="for the review's samples (default 0)")
-    add("--json", action="store_true", help="print a line of JSON for each game")
+    add("--adjust-luck", action="store_true", help="give margins with less luck, and no games")
+    add("--known", metavar="NAME=AGENT", help="with that: which built-in agent a name stands for")
+    add("--json", action="store_true", help="print a line of JSON for each game, or each margin")
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.worlds is not None and not arguments.review:
         raise ValueError("--worlds needs --review")
+    if arguments.known is not None and not arguments.adjust_luck:
+        raise ValueError("--known needs --adjust-luck")
+    if arguments.adjust_luck:
+        _adjust_luck(arguments)
+        return
     for number, record in _chosen(arguments.file, arguments.game):
         verdicts = None
         if arguments.review:
@@ -37,6 +44,16 @@ def run(arguments: argparse.Namespace) -> None:
 
             verdicts = review(record, seed=arguments.seed, worlds=arguments.worlds)
         print(_as_json(record, verdicts) if arguments.json else _as_text(number, record, verdicts))
+
+
+def _adjust_luck(arguments: argparse.Namespace) -> None:
+    from .._arena.luck.records import adjust_luck
+
+    if arguments.review:
+        raise ValueError("give either --review or --adjust-luck")
+    records = (record for _, record in _chosen(arguments.file, arguments.game))
+    for result in adjust_luck(records, arguments.known):
+        print(result.to_json() if arguments.json else result)
 
 
 def _chosen(path: str, wanted: int | None) -> Iterator[tuple[int, Record]]:

@@ -7,6 +7,7 @@ BUILT_IN = {
     "expert": "escoba_agents._bots.scripted:ExpertAgent",
     "search": "escoba_agents._search.agents:SearchAgent",
     "ppo": "escoba_agents._network.agent:ShippedAgent",
+    "ppo-v1": "escoba_agents._network.agent:FirstShippedAgent",
     "champion": "escoba_agents._search.agents:ChampionAgent",
 }
 TRAINED = "escoba_agents._network.agent:TrainedAgent"

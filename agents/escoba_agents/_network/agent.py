@@ -15,8 +15,8 @@ from .weights_file import Weights, load_weights, shipped_path
 
 
 @functools.cache
-def shipped_net(players: int, sides: int) -> Net:
-    return pack(load_weights(shipped_path(Rules(players, teams=sides < players))).tensors)
+def shipped_net(players: int, sides: int, first: bool = False) -> Net:
+    return pack(load_weights(shipped_path(Rules(players, teams=sides < players), first)).tensors)
 
 
 class _ByNetwork(KnownAgent):
@@ -60,5 +60,13 @@ class TrainedAgent(NetworkAgent):
 class ShippedAgent(_ByNetwork):
     """The shipped network on hand-made features, with no search. `temperature` makes it sample."""
 
+    _first = False
+
     def _net_for(self, views: Array) -> Net:
-        return shipped_net(int(views["players"][0]), int(views["sides"][0]))
+        return shipped_net(int(views["players"][0]), int(views["sides"][0]), self._first)
+
+
+class FirstShippedAgent(ShippedAgent):
+    """Release 1's `ppo`, whose play is fixed for good."""
+
+    _first = True

@@ -23,6 +23,7 @@ from .position_features import OWN_FEATURES, standing_size
 FORMAT = Format("escoba-weights", 1)
 FILE_NAME = "weights.safetensors"
 SHIPPED = Path(__file__).parent / "weights"
+_RETRAINED: tuple[str, ...] = ()  # the tables at which `ppo` is no longer `ppo-v1`
 _MAX_BYTES = 1 << 26
 
 
@@ -54,9 +55,10 @@ def layer_sizes(sides: int, width: int) -> dict[str, tuple[int, int]]:
     return dict(zip(LAYERS, policy + head + critic, strict=True))
 
 
-def shipped_path(rules: Rules) -> Path:
+def shipped_path(rules: Rules, first: bool = False) -> Path:
+    """Return the file of the newest network for a table, or of the `first`, which is `ppo-v1`."""
     name = "teams" if rules.teams else f"{('two', 'three', 'four')[rules.players - 2]}_players"
-    return SHIPPED / f"{name}.safetensors"
+    return SHIPPED / ("" if name in _RETRAINED and not first else "v1") / f"{name}.safetensors"
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Array], facts: dict[str, Any]) -> None:

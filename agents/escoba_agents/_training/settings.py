@@ -22,6 +22,7 @@ from .._network.layers import MAX_WIDTH
 
 FORMAT = Format("config", 1)
 SELF, POOL = "self", "pool"
+SHIPPED_NAMES = ("ppo", "ppo-v1")
 OBJECT = "object:"  # how a file names a class or an object that was given in Python
 _OURS, _MODEL = "our own network, with no model", "a run with a model"
 _MAX_AGENTS = 100
@@ -51,7 +52,7 @@ class Settings:
 
     seed: int = _setting(1, "decides the first weights and every deal", 0, 2**63 - 1)
     steps: int = _setting(2_000_000, "the run's length, in decisions that weren't forced", 1)
-    init: str = _setting("", "start from a run folder, a weights file or `ppo`")
+    init: str = _setting("", "start from a run folder, a weights file, `ppo` or `ppo-v1`")
     width: int = _setting(128, "units in a layer, unless `init` decides", 8, MAX_WIDTH, _OURS)
 
     model: Any = _setting("", "train `mlp`, `move-scorer` or your file.py:Class")  # noqa: RUF009

@@ -90,7 +90,7 @@ def test_a_review_marks_moves_and_totals_the_losses(escoba):
 
 def test_agents_lists_the_built_in_ones_with_their_options(escoba):
     agents = {agent["name"]: agent for agent in json.loads(escoba("agents --json")[1])["agents"]}
-    assert list(agents) == ["random", "greedy", "expert", "search", "ppo", "champion"]
+    assert list(agents) == ["random", "greedy", "expert", "search", "ppo", "ppo-v1", "champion"]
     assert "worlds" in agents["search"]["options"]
     assert "options: worlds=" in escoba("agents")[1]
     for old in json.loads(Path(SAMPLE).with_name("agents_v1.json").read_text())["agents"]:

@@ -34,14 +34,14 @@ from escoba_env.records import Record
 from ..._core.agent import KnownAgent
 from ..._core.choices import Choices
 from ..._core.entrants import Entrant
-from ..._network.agent import ShippedAgent, shipped_net
+from ..._network.agent import FirstShippedAgent, shipped_net
 from ..._search.values import take_back_plays, value_positions
 
 _DEAL = 2 * HAND
 _FRESH_DEALS = 64  # played out for each deal's mean
 _HANDS, _TRIED = 160, 64  # of the known agent's, for a move: those weighed, and those played out
 _OPENINGS = 1 << 14
-_STAND_IN = ShippedAgent()
+_STAND_IN = FirstShippedAgent()
 
 
 class NotItsMove(ValueError):
@@ -198,7 +198,7 @@ class _Judge:
         return batch.concealed(batch.all)
 
     def _values(self, games: Array) -> Array:
-        values = value_positions(games, shipped_net(2, 2))
+        values = value_positions(games, shipped_net(2, 2, first=True))
         return np.where(games["turn"] == self._seat, values, -values)
 
 
@@ -207,4 +207,4 @@ def _opening(prime: str) -> float:
     """Return the leader's mean value over openings. Its small error cancels between the seats."""
     batch = GameRows(_OPENINGS, Rules(rounds=1, prime=prime))
     batch.start(batch.all, draws(0, 0, _OPENINGS))
-    return float(value_positions(batch.games, shipped_net(2, 2)).mean())
+    return float(value_positions(batch.games, shipped_net(2, 2, first=True)).mean())

@@ -1,5 +1,6 @@
 """Margins with less luck, from games that have been played already."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env._support.console import printable
+from escoba_env._support.formats import Format
 from escoba_env.records import Record
 
 from ..._core.agent import KnownAgent
@@ -19,6 +21,7 @@ from ..reports.match_result import describe_adjustment
 from ..statistics.intervals import Interval, t_half_width
 from .estimator import NotItsMove, known_agent, luck_by_round
 
+FORMAT = Format("escoba-luck", 1)
 _NEEDS = "two players, of which one is a built-in agent that doesn't search"
 
 
@@ -34,6 +37,10 @@ class LuckResult:
     margin_ci: Interval
     adjusted_margin: float
     adjusted_margin_ci: Interval
+
+    def to_json(self) -> str:
+        """Return one line. An interval with no bounds, from one deal, is [null, null]."""
+        return json.dumps(json.loads(FORMAT.to_json(vars(self))))
 
     def __str__(self) -> str:
         return (

@@ -54,10 +54,12 @@ def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
             file = Path(entrant.options["folder"], word)
             yield file if os.path.isfile(file) else word  # noqa: PTH113 (it never raises)
         return
+    if first := str(source) == BUILT_IN["ppo-v1"]:
+        source = BUILT_IN["ppo"]  # so that `ppo=ppo-v1` goes on from release 1's deals of `ppo`
     if entrant.built_in:
         yield _LAST_CHANGE_OF_PLAY
         if not isinstance(source, str) or source in _USE_SHIPPED:
-            yield from _shipped_files(rules)
+            yield from _shipped_files(rules, first)
     if isinstance(source, str):
         place, _, name = source.rpartition(":")
         yield name
@@ -72,9 +74,9 @@ def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
         yield from _named_files(value) or [value]
 
 
-def _shipped_files(rules: Rules) -> list[Path]:
+def _shipped_files(rules: Rules, first: bool) -> list[Path]:
     """List the network for these rules, and the winning chances."""
-    files = [shipped_path(rules), WIN_CHANCES_FILE]
+    files = [shipped_path(rules, first), WIN_CHANCES_FILE]
     return [file for file in files if file.is_file()]
 
 

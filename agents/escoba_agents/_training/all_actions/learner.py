@@ -20,7 +20,7 @@ from ..._network.weights_file import Weights, load_weights, save_weights, shippe
 from ..learner import Learner, Part, Terms, in_parts, split
 from ..opponents import Tensors
 from ..ranks import Ranks, has_fast_bf16
-from ..settings import Settings
+from ..settings import SHIPPED_NAMES, Settings
 from ..threads import Threads
 from .experience import Collector, Experience
 from .model import Model, new_weights
@@ -93,8 +93,9 @@ class AllActionsLearner(Learner):
 def _first_weights(settings: Settings) -> Weights:
     if not settings.init:
         return new_weights(settings.rules, settings.width, settings.seed)
-    shipped = settings.init.lower() == "ppo"
-    path = shipped_path(settings.rules) if shipped else Path(settings.init).expanduser()
+    path = Path(settings.init).expanduser()
+    if settings.init.lower() in SHIPPED_NAMES:
+        path = shipped_path(settings.rules, first=settings.init.lower() != "ppo")
     weights = load_weights(path)
     weights.check_rules(settings.init, settings.rules)
     return weights

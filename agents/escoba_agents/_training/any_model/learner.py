@@ -29,7 +29,7 @@ from ..._network.weights_file import check_line_up
 from ..learner import Learner, Part, Terms, in_parts, split
 from ..opponents import Tensors
 from ..ranks import Ranks
-from ..settings import Settings
+from ..settings import SHIPPED_NAMES, Settings
 from ..threads import Threads
 from .agent import ModelAgent, StoredModel
 from .building import Recipe, copy_model, load_tensors, sample_observations
@@ -64,7 +64,7 @@ class ModelLearner(Learner):
         model = self._recipe.build(settings.rules, self._form, settings.seed)
         if tensors is not None:
             load_tensors(model, tensors, "the checkpoint")
-        elif settings.init.lower() == "ppo":
+        elif settings.init.lower() in SHIPPED_NAMES:
             raise ValueError("init = ppo is our own network: a model starts only from a model")
         elif settings.init:
             stored = StoredModel.read(Path(settings.init).expanduser())
