@@ -58,10 +58,11 @@ def savings(options):
             seconds.append(time.process_time())
         first = played.agents[0]
         widths = np.ptp(first.margin_ci), np.ptp(first.adjusted_margin_ci)
+        saved, each = (widths[0] / widths[1]) ** 2, np.diff(seconds, 2)[0] / played.games
         print(
             f"{agent}: {first.margin:+.3f} +/- {widths[0] / 2:.3f}, adjusted "
-            f"{first.adjusted_margin:+.3f} +/- {widths[1] / 2:.3f}: {(widths[0] / widths[1]) ** 2:.1f} "
-            f"times the games, for {np.diff(seconds, 2)[0] / played.games * 1e3:.0f} ms a game",
+            f"{first.adjusted_margin:+.3f} +/- {widths[1] / 2:.3f}: {saved:.1f} "
+            f"times the games, for {each * 1e3:.0f} ms a game",
             flush=True,
         )
 
@@ -76,9 +77,10 @@ def coverage(options):
         ]
         low, high = np.array([run.adjusted_margin_ci for run in runs]).T
         means = np.array([run.adjusted_margin for run in runs])
+        held, error = np.mean((low <= truth) & (truth <= high)), means.std() / len(runs) ** 0.5
         print(
-            f"{agent}: the interval holds {truth:+.3f} in {np.mean((low <= truth) & (truth <= high)):.1%} "
-            f"of runs, whose mean is {means.mean():+.3f} +/- {1.96 * means.std() / len(runs) ** 0.5:.3f}",
+            f"{agent}: the interval holds {truth:+.3f} in {held:.1%} "
+            f"of runs, whose mean is {means.mean():+.3f} +/- {1.96 * error:.3f}",
             flush=True,
         )
 

@@ -131,7 +131,7 @@ def test_a_fingerprint_follows_the_files_that_a_bot_uses(
     monkeypatch.setattr(weights_file, "SHIPPED", tmp_path / "shipped")
     monkeypatch.syspath_prepend(tmp_path)
     for name in ("bots/bot.py", "run/weights.safetensors", file):
-        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("import tuning\nWEIGHTS = 'net.pt'\nraise SystemExit\n")
     before = fingerprint(enter(spec), ROUND)
     Path(file).write_text("changed = True")

@@ -99,7 +99,7 @@ def test_plain_and_async_functions_play_alike():
 
 
 def test_an_error_or_no_fallback_is_a_fault():
-    with pytest.raises(AgentError, match="gave no legal move: it names none.*\n.*'Hmm.'"):
+    with pytest.raises(AgentError, match=r"gave no legal move: it names none.*\n.*'Hmm.'"):
         match([TextAgent(second_try, 0, None), "greedy"], ROUND, deals=1)
     with pytest.raises(AgentError, match="ZeroDivisionError"):
         match([TextAgent(lambda _: 1 / 0), "greedy"], ROUND, deals=1)
