@@ -50,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     finally:
         if arguments.record:
             _save(arguments.record, session.record())
+        session.close()
 
 
 def _save(path: Path, record: Record) -> None:

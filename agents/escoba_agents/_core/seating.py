@@ -75,11 +75,11 @@ def seat(
         build = agent.sibling
     player = InstancePlayer(entrant.name, build, batch, on_fault or stop)
     player.waits = isinstance(agent, Asking) or is_async(optional(agent, "act"))
-    _dismiss(entrant.name, agent)  # it only showed that the bot can be built
+    dismiss(entrant.name, agent)  # it only showed that the bot can be built
     return player
 
 
-def _dismiss(name: str, agent: Any) -> None:
+def dismiss(name: str, agent: Any) -> None:
     """Call a bot's `match_over`. An error in it is told, and costs no result."""
     try:
         if over := optional(
@@ -161,7 +161,7 @@ class InstancePlayer(Player):
 
     def close(self) -> None:
         while self._agents:
-            _dismiss(self._name, self._agents.popitem()[1])
+            dismiss(self._name, self._agents.popitem()[1])
 
     def prepare(self) -> None:
         """Build or reset the new games' instances now, rather than at their first moves."""
@@ -172,7 +172,7 @@ class InstancePlayer(Player):
     def _prepare(self, slot: int, seat: int, seed: int) -> None:
         agent = self._agents.pop(slot, None)
         if not hasattr(agent.policy if isinstance(agent, PolicyAgent) else agent, "reset"):
-            _dismiss(self._name, agent)
+            dismiss(self._name, agent)
             agent = self._build()
             agent = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
         if hasattr(agent, "reset"):
@@ -216,7 +216,7 @@ class BatchPlayer(Player):
         return moves
 
     def close(self) -> None:
-        _dismiss(self._name, self._policy)
+        dismiss(self._name, self._policy)
 
     def _ask(self, rows: Array) -> Array:
         seats = self._batch.games["turn"][rows]

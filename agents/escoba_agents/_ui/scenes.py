@@ -1,6 +1,6 @@
 """A game as people at the table follow it, in plain data that is ready to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from escoba_env import Game, Move, Round
 from escoba_env._engine.cards import COINS, SEVEN_OF_COINS
@@ -72,7 +72,7 @@ class FollowedGame:
         self._opening = self._haul_beyond(self.game.piles, set())
         self._leftovers: Haul | None = None
 
-    def play(self, move: Move) -> None:
+    def play(self, move: Move) -> Play:
         """Make a move. An illegal one raises ValueError and changes nothing."""
         game = self.game
         seat, escobas, rounds = game.turn, sum(game.escobas), len(game.rounds)
@@ -84,6 +84,7 @@ class FollowedGame:
             self._leftovers = self._haul_beyond(self.finished.piles, captured)
         made = self.finished.score.escobas if self.finished else game.escobas
         self._plays.append(Play(seat, move.card, move.take, sum(made) > escobas))
+        return self._plays[-1]
 
     def scene(self, seat: int | None) -> Scene:
         """Return what a seat sees, or with None, everything."""
@@ -104,9 +105,16 @@ class FollowedGame:
             plays=tuple(self._plays),
             opening=self._opening,
             leftovers=self._leftovers,
-            sheet=score_sheet(finished, game.rules) if finished else None,
+            sheet=self._sheet(finished) if finished else None,
             winners=game.winners,
         )
+
+    def _sheet(self, finished: Round) -> Sheet:
+        rules, lead = self.game.rules, max(self.game.scores)
+        sheet = score_sheet(finished, rules)
+        if self.game.over or rules.rounds or lead < rules.target:
+            return sheet
+        return replace(sheet, note=f"Level at {lead}: only a sole leader wins, so play goes on.")
 
     def _side(self, side: int) -> Side:
         rules, finished = self.game.rules, self.finished

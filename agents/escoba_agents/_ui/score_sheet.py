@@ -6,6 +6,8 @@ from escoba_env import Round, Rules
 from escoba_env._engine.cards import COINS, SEVEN_OF_COINS
 from escoba_env._internal import Cards, show_prime, to_bits
 
+_NO_PRIME = "lacks a suit"
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -20,12 +22,16 @@ class Cell:
 class Line:
     title: str
     cells: tuple[Cell, ...]
+    note: str = ""
+    """Why nobody scores an award."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     lines: tuple[Line, ...]
     points: tuple[int, ...]
+    note: str = ""
+    """Why a match goes on although the target has been reached."""
 
 
 def among(pile: Cards, wanted: int) -> Cards:
@@ -37,7 +43,10 @@ def score_sheet(finished: Round, rules: Rules) -> Sheet:
     piles, score = finished.piles, finished.score
 
     def award(title: str, winner: int | None, shown: list[tuple[str, Cards]]) -> Line:
-        return Line(title, tuple(Cell(*it, int(side == winner)) for side, it in enumerate(shown)))
+        cells = tuple(Cell(*it, int(side == winner)) for side, it in enumerate(shown))
+        if winner is not None:
+            return Line(title, cells)
+        return Line(title, cells, "none" if all(c.text == _NO_PRIME for c in cells) else "tie")
 
     lines = (
         Line("Escobas", tuple(Cell(str(count), (), count) for count in score.escobas)),
@@ -52,5 +61,5 @@ def score_sheet(finished: Round, rules: Rules) -> Sheet:
 def _prime(pile: Cards, rules: Rules) -> tuple[str, Cards]:
     cards, strength = show_prime(pile, rules)
     if not strength and rules.prime != "sevens":
-        return "lacks a suit", cards
+        return _NO_PRIME, cards
     return f"worth {strength}" if rules.prime == "points" else "", cards

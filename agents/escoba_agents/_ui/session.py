@@ -13,6 +13,8 @@ from escoba_env.records import Record
 from .._core.agent import Agent, AgentError, BuiltInAgent
 from .._core.entrants import Entrant, load_agent
 from .._core.errors import summarise
+from .._core.seating import dismiss
+from .._core.waiting import settled
 from .scenes import FollowedGame
 
 PERSON = 0  # the person's seat; the first dealer is drawn, so it brings no advantage
@@ -47,7 +49,7 @@ class Session(FollowedGame):
         """Have the agent whose turn it is move. If it fails, nothing changes."""
         seat = self.game.turn
         try:
-            move = self._agents[seat].act(self.game.view())
+            move = settled(self._agents[seat].act(self.game.view()))
             encode(move)  # refuses what isn't a Move
             self.play(move)
         except KeyboardInterrupt:
@@ -58,12 +60,27 @@ class Session(FollowedGame):
     def record(self) -> Record:
         return Record.from_game(self.game, self._entered)
 
+    def close(self) -> None:
+        """Let the agents go, which ends any program among them."""
+        while self._agents:
+            seat, agent = self._agents.popitem()
+            dismiss(self.names[seat], agent)
+
 
 def shown_names(names: Sequence[str]) -> tuple[str, ...]:
     """Shorten long names, and add its seat to each one that is in the game twice."""
     names = [name if len(name) <= 32 else f"{name[:12]}...{name[-17:]}" for name in names]
     counts = Counter(names)
     return tuple(f"{name} {seat}" if counts[name] > 1 else name for seat, name in enumerate(names))
+
+
+def can_play(entrant: Entrant, rules: Rules) -> bool:
+    """Tell whether an agent takes a seat under these rules. A network fits only one line-up."""
+    try:
+        dismiss(entrant.name, _prepare(entrant, PERSON + 1, rules, 0))
+    except AgentError:
+        return False
+    return True
 
 
 def _prepare(entrant: Entrant, seat: int, rules: Rules, game_seed: int) -> Agent:
@@ -74,7 +91,7 @@ def _prepare(entrant: Entrant, seat: int, rules: Rules, game_seed: int) -> Agent
         if isinstance(agent, BuiltInAgent):
             agent._check_rules(rules)
         elif hasattr(agent, "reset"):
-            agent.reset(seat, rules, seed)
+            settled(agent.reset(seat, rules, seed))
     except KeyboardInterrupt:
         raise
     except BaseException as error:

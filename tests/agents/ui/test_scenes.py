@@ -64,3 +64,28 @@ def test_the_sheet_lays_out_both_primes(prime, first, second):
     sheet = score_sheet(Round(0, (), (), piles, score_round(piles, [0, 0], rules)), rules)
     shown = [(cell.text, cell.cards, cell.points) for cell in sheet.lines[-1].cells]
     assert shown == [(text, parse_cards(cards), points) for text, cards, points in (first, second)]
+
+
+@pytest.mark.parametrize(
+    ("piles", "notes"),
+    [
+        (("7o 7c 6e 6b", "6o 6c 7e 7b"), ["", "tie", "tie", "", "tie"]),
+        (("7o 2o 7c", "6o 6c"), ["", "", "", "", "none"]),
+    ],
+)
+def test_the_sheet_says_why_nobody_scores_an_award(piles, notes):
+    piles = tuple(map(parse_cards, piles))
+    sheet = score_sheet(Round(0, (), (), piles, score_round(piles, [0, 0])), Rules())
+    assert [line.note for line in sheet.lines] == notes
+
+
+def test_the_sheet_says_why_a_level_match_goes_on():
+    notes = set()
+    for seed in range(40):
+        followed, rng = FollowedGame(Game(Rules(target=1), seed=seed)), random.Random(seed)
+        for _ in range(36):
+            followed.play(rng.choice(followed.game.legal_moves()))
+        note = followed.scene(0).sheet.note
+        assert note.startswith(f"Level at {followed.game.scores[0]}:") != followed.game.over
+        notes.add(bool(note))
+    assert notes == {True, False}

@@ -84,12 +84,15 @@ class Screen:
             self.say("Left on the table, for ", taker, ": ", _cards(scene.leftovers.cards))
         table = _table(f"Round {scene.round} scores", *map(self._side, scene.sides))
         for line in sheet.lines:
-            table.add_row(line.title, *map(_cell, line.cells))
+            title = f"{line.title} ({line.note})" if line.note else line.title
+            table.add_row(title, *map(_cell, line.cells))
         table.add_section()
         table.add_row("This round", *map(str, sheet.points))
         table.add_row("Score", *(str(side.score) for side in scene.sides), style="bold")
         self.say()
         self._console.print(table)
+        if sheet.note:
+            self.say("\n", sheet.note)
         if scene.winners:
             winners = Text(", ").join(self._side(scene.sides[side]) for side in scene.winners)
             title = "Winner: " if len(scene.winners) == 1 else "The win is shared: "

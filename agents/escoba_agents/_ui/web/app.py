@@ -3,10 +3,9 @@
 import asyncio
 import json
 import reprlib
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -22,13 +21,20 @@ from ..._core.agent import AgentError
 from ..._core.entrants import Entrant, enter
 from ..._core.registry import BUILT_IN
 from ..coaching import hint, verdicts
-from ..session import DEFAULT_OPPONENT, OpponentError, Session
+from ..session import DEFAULT_OPPONENT, OpponentError, Session, can_play
 from .assets import art, page_file
 from .guard import Guard, read_fields
 from .live import LiveGame, LiveGames
 from .study import read_record, study
+from .work import Abandoned, QuietStop, work_for
 
-Result = TypeVar("Result")
+HINTS_AT_ONCE = REVIEWS_AT_ONCE = 2
+_LINE_UPS: dict[str, dict[str, Any]] = {
+    "2": {"players": 2, "teams": False},
+    "3": {"players": 3, "teams": False},
+    "4": {"players": 4, "teams": False},
+    "teams": {"players": 4, "teams": True},
+}
 
 
 def build_app(named: Sequence[Entrant], rules: Rules, seed: int | None) -> Starlette:
@@ -53,7 +59,8 @@ def build_app(named: Sequence[Entrant], rules: Rules, seed: int | None) -> Starl
     ]
     refused = (HTTPException, AgentError, TypeError, ValueError)
     handlers: dict[Any, Any] = dict.fromkeys(refused, _refuse)
-    return Starlette(routes=routes, middleware=[Middleware(Guard)], exception_handlers=handlers)
+    middleware = [Middleware(Guard), Middleware(QuietStop)]
+    return Starlette(routes=routes, middleware=middleware, exception_handlers=handlers)
 
 
 class _Api:
@@ -62,23 +69,34 @@ class _Api:
         for entrant in named:
             if self._agents.setdefault(entrant.name, entrant) != entrant:
                 raise ValueError(f"two agents are called {entrant.name!r}: give each its own label")
-            Session(rules, [entrant], 0)  # an agent that can't play is refused at the start
+            Session(rules, [entrant], 0).close()  # one that can't play is refused at the start
         for name in (DEFAULT_OPPONENT, *reversed(BUILT_IN)):
             self._agents.setdefault(name, enter(name))
+        self._line_ups = {
+            line_up: self._able(replace(rules, **seating)) for line_up, seating in _LINE_UPS.items()
+        }
         self._rules, self._games = rules, LiveGames()
         self._next_seed = seed
-        self._reviewing = asyncio.Semaphore(2)
+        self._hinting = asyncio.Semaphore(HINTS_AT_ONCE)
+        self._reviewing = asyncio.Semaphore(REVIEWS_AT_ONCE)
 
     async def setup(self, request: Request) -> Response:
-        return _json({"agents": list(self._agents), "rules": self._rules})
+        agents = list(self._agents)
+        return _json({"agents": agents, "line_ups": self._line_ups, "rules": self._rules})
 
     async def new_game(self, request: Request) -> Response:
         options, names = await read_fields(request, rules=dict, opponents=list)
         if not options.keys() <= vars(self._rules).keys():
             raise ValueError(f'"rules" can have only {", ".join(vars(self._rules))}')
         rules, opponents = Rules(**options), list(map(self._offered, names))
-        game = await _in_thread(lambda: LiveGame(Session(rules, opponents, self._next_seed)))
-        self._games.add(game)
+        game = await work_for(request, lambda: LiveGame(Session(rules, opponents, self._next_seed)))
+        try:
+            if await request.is_disconnected():  # a cancelled deal takes no place and no seed
+                raise Abandoned
+            self._games.add(game)
+        except HTTPException:
+            game.discard()
+            raise
         if self._next_seed is not None:
             self._next_seed += 1
         return _json(game.state)
@@ -96,53 +114,37 @@ class _Api:
 
     async def end(self, request: Request) -> Response:
         await read_fields(request)
-        return await self._change(request, LiveGame.end)
+        game = self._games.find(request.path_params["id"])
+        await game.end()
+        return _json(game.state)
 
     async def hint(self, request: Request) -> Response:
         (step,) = await read_fields(request, step=int)
         game = self._games.find(request.path_params["id"])
-        async with game.lock:
-            view = await _in_thread(lambda: game.view(step))
-        return await _in_thread(lambda: _json(hint(view)))
+        view = await work_for(request, lambda: game.view(step), game.lock)
+        return await work_for(request, lambda: _json(hint(view)), self._hinting)
 
     async def study(self, request: Request) -> Response:
         (text,) = await read_fields(request, record=str)
-        return await _in_thread(lambda: _json(study(read_record(text))))
+        return await work_for(request, lambda: _json(study(read_record(text))))
 
     async def review(self, request: Request) -> Response:
         (text,) = await read_fields(request, record=str)
-        async with self._reviewing:
-            return await _in_thread(lambda: _json(verdicts(read_record(text))))
+        return await work_for(request, lambda: _json(verdicts(read_record(text))), self._reviewing)
 
     async def _change(self, request: Request, change: Callable[[LiveGame], None]) -> Response:
         game = self._games.find(request.path_params["id"])
-        async with game.lock:
-            await _in_thread(lambda: change(game))
-            return _json(game.state)
+        await work_for(request, lambda: change(game), game.lock)
+        return _json(game.state)
+
+    def _able(self, rules: Rules) -> list[str]:
+        return [name for name, entrant in self._agents.items() if can_play(entrant, rules)]
 
     def _offered(self, name: Any) -> Entrant:
         if not isinstance(name, str) or name not in self._agents:
             offered = ", ".join(self._agents)
             raise ValueError(f"{reprlib.repr(name)} isn't among this server's agents: {offered}")
         return self._agents[name]
-
-
-async def _in_thread(work: Callable[[], Result]) -> Result:
-    """Use a thread of its own: slow agents could fill a pool, and keep the server from stopping."""
-    outcome: Future[Result] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        return await asyncio.wrap_future(outcome)
-    except asyncio.CancelledError:  # uvicorn would print a traceback
-        raise HTTPException(503, "the server is stopping") from None
 
 
 def _json(content: Any, status: int = 200) -> Response:

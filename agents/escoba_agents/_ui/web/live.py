@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import threading
 import time
 from typing import Any
 
@@ -9,7 +10,9 @@ from starlette.exceptions import HTTPException
 
 from escoba_env import Move, View
 
+from ..._core.stopping import stop_when
 from ..session import PERSON, Session
+from .work import in_thread
 
 MAX_GAMES = 100
 IDLE_MINUTES = 30
@@ -20,7 +23,7 @@ class LiveGame:
 
     def __init__(self, session: Session) -> None:
         self.id, self.lock, self.used = secrets.token_urlsafe(12), asyncio.Lock(), time.monotonic()
-        self._session, self._ended, self._step = session, False, 0
+        self._session, self._ending, self._step = session, threading.Event(), 0
         self._publish()
 
     @property
@@ -40,14 +43,21 @@ class LiveGame:
         elif self._persons_turn():
             raise HTTPException(409, "it is your turn")
         else:
+            stop_when(self._ending)  # and not when the page goes: a reload wants this move
             self._session.play_opponent()
         self._publish()
 
-    def end(self) -> None:
+    async def end(self) -> None:
         """Stop the game for good, which frees its record: that shows every card."""
-        if not self.over:
-            self._ended = True
-            self._publish()
+        self._ending.set()
+        async with self.lock:
+            if not self.over:
+                await in_thread(self._publish)
+
+    def discard(self) -> None:
+        """Let the agents go when nobody can reach the game any more."""
+        self._ending.set()
+        threading.Thread(target=self._session.close, daemon=True).start()
 
     def view(self, step: int) -> View:
         """Return the person's view, if they are to move."""
@@ -68,7 +78,7 @@ class LiveGame:
     def _publish(self) -> None:
         """Replace `state` in one go: it is read without the lock, while an opponent thinks."""
         session = self._session
-        over = self._ended or session.game.over
+        over = self._ending.is_set() or session.game.over
         self._step += 1
         self.state: dict[str, Any] = {
             "id": self.id,
@@ -79,6 +89,8 @@ class LiveGame:
             "moves": session.game.legal_moves() if self._persons_turn() and not over else [],
             "record": session.record().to_json() if over else None,
         }
+        if over:
+            session.close()
 
 
 class LiveGames:
@@ -93,7 +105,7 @@ class LiveGames:
 
     def add(self, game: LiveGame) -> None:
         if len(self._games) >= MAX_GAMES:
-            del self._games[self._spare().id]
+            self._games.pop(self._spare().id).discard()
         self._games[game.id] = game
 
     def _spare(self) -> LiveGame:

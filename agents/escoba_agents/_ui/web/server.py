@@ -1,5 +1,6 @@
 """Running the app on this machine's loopback address."""
 
+import logging
 import os
 import socket
 import threading
@@ -24,6 +25,8 @@ def serve(app: ASGIApp, port: int, *, open_browser: bool) -> None:
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1
     )
+    # Cutting slow work short is what Ctrl-C is for, and no error.
+    logging.getLogger("uvicorn.error").addFilter(lambda it: "graceful shutdown" not in str(it.msg))
     with listener, suppress(KeyboardInterrupt):
         address = f"http://{_HOST}:{listener.getsockname()[1]}/"
         print(f"The table is at {address} (Ctrl-C stops it)", flush=True)

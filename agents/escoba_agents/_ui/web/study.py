@@ -5,6 +5,7 @@ from typing import Any
 from escoba_env import Game
 from escoba_env.records import Record
 
+from ..other_files import refuse_other_file
 from ..scenes import FollowedGame
 from ..session import shown_names
 
@@ -12,7 +13,11 @@ MAX_ROUNDS = 100
 
 
 def read_record(text: str) -> Record:
-    record = Record.from_json(text)
+    try:
+        record = Record.from_json(text)
+    except ValueError:
+        refuse_other_file(text)
+        raise
     if len(record.decks) > MAX_ROUNDS:
         raise ValueError(
             f"the page studies games of at most {MAX_ROUNDS} rounds, and this has "
@@ -30,11 +35,11 @@ def study(record: Record) -> dict[str, Any]:
         move = None if number is None else record.moves[number]
         # A step's plays would repeat those of all the steps before it.
         scene = vars(followed.scene(None)) | {"plays": ()}
-        steps.append({"scene": scene, "number": number, "move": move})
+        steps.append({"scene": scene, "number": number, "move": move, "escoba": False})
 
     for number, move in enumerate(record.moves):
         add_step(number)
-        followed.play(move)
+        steps[-1]["escoba"] = followed.play(move).escoba
         if followed.finished:
             add_step(None)
             followed.next_round()

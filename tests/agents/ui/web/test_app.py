@@ -1,12 +1,17 @@
 import json
+import shlex
+import sys
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
+from escoba_agents._core import program_process
 from escoba_agents._core.entrants import Entrant, enter
 from escoba_agents._core.registry import BUILT_IN
 from escoba_agents._ui.web import live
@@ -16,6 +21,13 @@ from escoba_env import Game, Move, Rules
 from escoba_env.records import Record
 
 JSON = {"content-type": "application/json"}
+SAMPLES = Path(__file__).parents[3] / "samples"
+PROGRAM = """
+import json, sys
+for line in sys.stdin:
+    print(json.loads(line)["legal_moves"][0], flush=True)
+open(sys.argv[1], "w")
+"""
 
 
 def connect(*named):
@@ -169,9 +181,56 @@ def test_the_page_chooses_only_among_the_offered_agents(tmp_path):
         agents = client.get("/api/setup").json()["agents"]
         assert (agents[:2], set(agents[1:])) == (["mine", "champion"], set(BUILT_IN))
         assert begin(client, "mine").json()["names"] == ["You", "mine"]
-        for spec in (f"{bot}:Bot", str(tmp_path), "json:loads", "search:worlds=9", "x=expert", []):
+        program = f"program:run={shlex.join([sys.executable, str(bot)])}"
+        specs = [f"{bot}:Bot", str(tmp_path), "json:loads", "search:worlds=9", "x=expert", []]
+        for spec in (*specs, program, f"mine={program}", "program"):
             assert "isn't among this server's agents" in begin(client, spec).json()["error"]
     assert not trace.exists()
+
+
+def test_an_offered_program_takes_no_option_from_the_page_and_ends_with_its_game(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(program_process, "_SECONDS_TO_END", 120)
+    bot, ended = tmp_path / "bot.py", tmp_path / "ended"
+    bot.write_text(PROGRAM)
+    spec = f"program:run={shlex.join([sys.executable, str(bot), str(ended)])}"
+    with connect(enter(f"mine={spec}")) as client:
+        for other in (spec, "mine:run=true", "mine:folder=."):
+            assert "isn't among this server's agents" in begin(client, other).json()["error"]
+        state = go_on(client, go_on(client, begin(client, "mine").json()))
+        assert len(state["scene"]["plays"]) == 2 and not ended.exists()
+        client.post(f"/api/games/{state['id']}/end", json={})
+        assert ended.exists()
+
+
+def test_an_async_bot_is_awaited_and_every_one_that_was_built_is_let_go():
+    calls = Counter()
+
+    class Later:
+        async def reset(self, seat, rules, seed):
+            calls["reset"] += 1
+
+        async def act(self, view):
+            return view.legal_moves()[0]
+
+        async def match_over(self):
+            calls["match_over"] += 1
+
+    with connect(enter(Later)) as client:
+        state = begin(client, "Later", rounds=1).json()
+        assert calls["reset"] == calls["match_over"] + 1
+        while not state["record"]:
+            state = go_on(client, state)
+    assert calls["reset"] == calls["match_over"]
+
+
+def test_a_network_is_offered_only_at_the_table_that_it_was_trained_for():
+    with connect(enter(f"mine={SAMPLES / 'training' / 'run_v1'}")) as client:
+        line_ups = client.get("/api/setup").json()["line_ups"]
+    others = {table: set(names) - set(BUILT_IN) for table, names in line_ups.items()}
+    assert others == {"2": {"mine"}, "3": set(), "4": set(), "teams": set()}
+    assert all("champion" in names for names in line_ups.values())
 
 
 def test_two_agents_cannot_share_a_name():

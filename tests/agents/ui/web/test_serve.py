@@ -1,10 +1,9 @@
 import os
-import re
 import signal
 import socket
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -21,34 +20,27 @@ class Bot:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_stops_the_server_even_while_a_bot_thinks(tmp_path):
+def test_ctrl_c_stops_the_server_quietly_whatever_it_is_waiting_for(serve, tmp_path):
     (tmp_path / "bot.py").write_text(STUCK)
-    words = ["serve", "stuck=bot.py:Bot", "--port", "0", "--seed", "1"]
-    with (
-        ThreadPoolExecutor(1) as pool,
-        subprocess.Popen(
-            [sys.executable, "-m", "escoba_agents", *words],
-            cwd=tmp_path,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            # A test run in the background would otherwise hand down an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as server,
-    ):
-        try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-            client = httpx.Client(base_url=f"{address}api/", timeout=300, trust_env=False)
-            game = client.post("games", json={"rules": {}, "opponents": ["stuck"]}).json()["id"]
-            client.post(f"games/{game}/move", json={"step": 1, "move": "3b"})
-            waiting = pool.submit(client.post, f"games/{game}/advance", json={"step": 2})
-            assert server.stdout.readline() == "thinking\n"
-            server.send_signal(signal.SIGINT)
-            assert server.wait(60) == 0
-        finally:
-            server.kill()
-        assert "Traceback" not in server.stderr.read()
-        assert waiting.result().json() == {"error": "the server is stopping"}
+    server = serve("stuck=bot.py:Bot")
+    client = httpx.Client(base_url=f"{server.address}api/", timeout=300, trust_env=False)
+    game = client.post("games", json={"rules": {}, "opponents": ["stuck"]}).json()["id"]
+    client.post(f"games/{game}/move", json={"step": 1, "move": "3b"})
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        waiting = pool.submit(client.post, f"games/{game}/advance", json={"step": 2})
+        assert server.stdout.readline() == "thinking\n"
+        for length in (11, 99):  # one waits for the game's lock, and one for the rest of its body
+            head = f"POST /api/games/{game}/advance HTTP/1.1\r\nHost: localhost\r\n"
+            head += f"Content-Type: application/json\r\nContent-Length: {length}\r\n\r\n"
+            line = stack.enter_context(
+                socket.create_connection(("127.0.0.1", client.base_url.port))
+            )
+            line.sendall(head.encode() + b'{"step": 2}')
+        client.get("setup")  # by whose answer the server has read both
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 0
+    assert server.stderr.read() == ""
+    assert waiting.result().json() == {"error": "the server is stopping"}
 
 
 def test_a_port_in_use_gets_one_clear_line(capsys):
