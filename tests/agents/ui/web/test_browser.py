@@ -1,80 +1,16 @@
-"""The page in real headless Chromium, against a real `escoba serve`."""
+"""A game from the deal to its study, in real headless Chromium against a real `escoba serve`."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browsing import await_turn, cards, choose_file, deal, play_a_card
 from escoba_env import Game, Move, Rules
 from escoba_env.records import Record, read_records
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
-# One call: the marks go when the server answers, which may be between a look and a click.
-PICK_IF_OFFERED = """() => {
-    const card = document.querySelector("#table [data-mark=offered]");
-    card?.click();
-    return card !== null;
-}"""
-PATIENCE = 180_000  # milliseconds: on a cold cache the first hint waits for the compiler
 
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium isn't on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """In the first game of seed 1 the person leads, holding 2o 4o 3b to 7o 7c 2b 4b."""
-    words = ["serve", "expert", "--port", "0", "--seed", "1", "--rounds", "1"]
-    command, problems = [sys.executable, "-m", "escoba_agents", *words], []
-    with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
-        browser.new_context() as context,
-    ):
-        try:
-            address = re.search(r"http://\S+", server.stdout.readline())[0]
-            page = context.new_page()
-            page.set_default_timeout(PATIENCE)
-            page.on("console", lambda m: m.type in ("error", "warning") and problems.append(m.text))
-            page.on("pageerror", lambda error: problems.append(error))
-            page.on("request", lambda r: address[:-1] in r.url or problems.append(r.url))
-            page.goto(address)
-            yield page
-        finally:
-            server.kill()
-    assert problems == []
-
-
-def cards(page, place):
-    found = page.eval_on_selector_all(f"{place} [data-card]", "all => all.map(c => c.dataset.card)")
-    return tuple(sorted(map(int, found)))
-
-
-def await_turn(page, plays):
-    """Wait until the log has this many plays and the page asks for the person."""
-    page.wait_for_selector(f"body:has(#log li:nth-child({plays})) #actions button")
-
-
-def test_a_round_is_played_reloaded_saved_and_studied(page, tmp_path):
-    page.click("#deal")
-    page.select_option("#pace", "0")
-
+def test_a_round_is_played_reloaded_saved_and_studied(serve, visit, tmp_path):
+    page = deal(visit(serve("expert", "--rounds", "1")))
     page.click("#ask-hint")
     page.wait_for_selector("#hint table")
     expect(page.locator("#hint tbody tr")).to_have_count(5)
@@ -92,9 +28,7 @@ def test_a_round_is_played_reloaded_saved_and_studied(page, tmp_path):
             await_turn(page, plays)
             assert (page.inner_html("#felt"), page.inner_html("#log")) == before
         assert cards(page, "#hand-1") == ()
-        page.click("#hand-0 button >> nth=0")
-        while page.evaluate(PICK_IF_OFFERED):
-            pass
+        play_a_card(page)
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Save record").click()
@@ -106,12 +40,12 @@ def test_a_round_is_played_reloaded_saved_and_studied(page, tmp_path):
     )
     expect(page.locator("#sheet tbody tr:last-child img")).to_have_count(8)  # both primes
 
-    page.click("#study-game")
-    page.wait_for_selector("#losses li")
+    page.get_by_role("button", name="Study it").click()
+    page.wait_for_selector("#verdict .grade")
     for number, (position, move) in enumerate(record.replay()):
         if number == 20:
             page.reload()
-            page.wait_for_selector("#losses li")
+            page.wait_for_selector("#verdict .grade")
         assert (cards(page, "#hand-0"), cards(page, "#hand-1")) == position.hands
         assert cards(page, "#table") == position.table
         assert page.get_attribute("[data-mark=played]", "data-card") == str(move.card)
@@ -121,12 +55,13 @@ def test_a_round_is_played_reloaded_saved_and_studied(page, tmp_path):
     expect(page.locator("#sheet")).to_be_visible()
 
 
-def test_a_phone_plays_by_keyboard_and_opens_a_record_whose_names_are_markup(page, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_a_phone_plays_by_keyboard_and_opens_a_record_named_in_markup(serve, visit, tmp_path):
+    page = visit(serve("expert"), (360, 700))
     page.wait_for_selector("#deal:focus")
     page.keyboard.press("Enter")
-    page.wait_for_selector("#hand-0 button:focus")
-    for key in ("Enter", "Escape", "ArrowRight", "Enter", "Enter"):  # 2o, no: 4o, with the 7o
+    page.wait_for_selector("#hand-0:focus")
+    # The 2o; no, the 4o, with the 7o.
+    for key in ("ArrowRight", "Enter", "Escape", "ArrowRight", "Enter", "Enter"):
         page.keyboard.press(key)
     page.wait_for_selector("#status:has-text('expert')")
     await_turn(page, 2)
@@ -139,13 +74,10 @@ def test_a_phone_plays_by_keyboard_and_opens_a_record_whose_names_are_markup(pag
     line = Record.from_game(Game(Rules(4), seed=0), names).to_json()
     file = tmp_path / "two games.jsonl"
     file.write_bytes(f"not this one\r\n\r\n{line}\r\n".encode("utf-16"))
-    page.click("#open-study")
-    page.set_input_files("[name=file]", file)
-    page.fill("[name=number]", "3")
-    page.click("#open-record")
-    expect(page.locator("#study-form .problem")).to_have_text("The file has 2 games.")
-    page.fill("[name=number]", "2")
-    page.click("#open-record")
-    page.wait_for_selector("#losses li")
+    choose_file(page, file)
+    page.click("[aria-label='Open game 1']")
+    expect(page.locator("#study-dialog .problem")).to_contain_text("plain text")
+    expect(page.locator("[aria-label='Open game 1']")).to_be_focused()
+    page.click("[aria-label='Open game 2']")
     expect(page.locator(".south .plate .name")).to_have_text(names[0])
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -1,11 +1,18 @@
 // Asking the server, which alone knows the rules and the hidden cards.
 
-/** GET, or with a body POST. A refusal throws an Error with the server's reason and `status`. */
-export async function ask(path, body) {
-  const post = { method: "POST", headers: { "content-type": "application/json" } };
+export const GONE = 404;
+export const CONFLICT = 409;
+
+/**
+ * GET, or with a body POST. A refusal throws an Error with the server's reason and `status`.
+ * Aborting `signal` also stops the server's work.
+ */
+export async function ask(path, body, signal) {
+  const headers = { "content-type": "application/json" };
+  const post = body && { method: "POST", headers, body: JSON.stringify(body) };
   let response;
   try {
-    response = await fetch(`api/${path}`, body && { ...post, body: JSON.stringify(body) });
+    response = await fetch(`api/${path}`, { ...post, signal });
   } catch {
     throw new Error("the server doesn't answer: see that escoba serve is still running");
   }
@@ -15,6 +22,13 @@ export async function ask(path, body) {
   throw Object.assign(new Error(reason), { status: response.status });
 }
 
+/** Return a game's state, or null if the server doesn't have it. */
+export const findGame = (id) =>
+  ask(`games/${id}`).catch((error) => {
+    if (error.status !== GONE) throw error;
+    return null;
+  });
+
 /** Wait for an answer, and call `onSlow` if it takes more than a few seconds. */
 export function patiently(answer, onSlow) {
   const timer = setTimeout(onSlow, 4000);
@@ -22,3 +36,4 @@ export function patiently(answer, onSlow) {
 }
 
 export const SLOW = "The first time on a machine can take a minute.";
+export const ENDED = "The game has ended: the server was restarted, or needed its place.";

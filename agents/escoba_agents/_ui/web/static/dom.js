@@ -25,6 +25,12 @@ export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
+/** Give an element the focus if nothing on show has it, so that the keyboard can carry on. */
+export function keepFocus(element) {
+  const active = document.activeElement;
+  if (active === document.body || !active.checkVisibility()) element.focus({ preventScroll: true });
+}
+
 /** Show a problem above the table, or with no message, take it away. */
 export function warn(message) {
   $("alert").hidden = !message;

@@ -1,23 +1,23 @@
-// A game in progress: the person's choices, the opponents' turns, and hints.
+// A game in progress: whose turn it is, what the person can do, and what to do when it breaks off.
 
-import { SLOW, ask, patiently } from "./api.js";
-import { chip, moveChips } from "./cards.js";
-import { $, download, fill, h, plural, warn } from "./dom.js";
-import { gather, glide, pause, shout } from "./motion.js";
-import { outcome, sideName } from "./scores.js";
-import { draw, handOf, marking, narrate, pileOf, tell } from "./table.js";
-
-const PERSON = 0;
-const CONFLICT = 409;
-
-class Left extends Error {} // ends what was under way when the person left this game
+import { CONFLICT, ENDED, GONE, SLOW, ask, patiently } from "./api.js";
+import { chip } from "./cards.js";
+import { choosing, fitting } from "./choice.js";
+import { $, download, h, keepFocus, warn } from "./dom.js";
+import { Hint, hideHint } from "./hint.js";
+import { drawLog } from "./log.js";
+import { glide, pause } from "./motion.js";
+import { nameTag } from "./names.js";
+import { showOpening, showPlay } from "./playback.js";
+import { outcome } from "./scores.js";
+import { PERSON, draw, handOf, noting, tell } from "./table.js";
 
 export class Play {
-  #choice = null; // { card, picks }, while a capture is being chosen
-  #advised = null; // the hint's best move
-  #hinting = null; // the state whose hint is awaited
+  #choice = null; // while a capture is being chosen
+  #hint = null; // on the person's turn
   #busy = false;
-  #left = false;
+  #fromHand = false; // the person's last act was to play a card, rather than to press a button
+  #leaving = new AbortController();
 
   /** `links` has the `study` and `newGame` actions. */
   constructor(state, links) {
@@ -26,167 +26,165 @@ export class Play {
     this.#run(() => this.#settle());
   }
 
+  /** Whether the game can't go on here. */
+  get lost() {
+    return this.#leaving.signal.aborted;
+  }
+
   leave() {
-    this.#left = true;
-    $("hint").hidden = true;
+    this.#leaving.abort();
+    this.#hint?.end();
+  }
+
+  /** Another tab has taken the game over. */
+  moved(bringBack) {
+    this.#stop("This game has moved to another tab.", button("Play here", bringBack));
+  }
+
+  /** Redrawing takes the focus away. After a button no card gets it, or Enter twice would play. */
+  focus() {
+    const hand = handOf(PERSON);
+    const card = this.#fromHand && hand.querySelector("button");
+    keepFocus($("actions").querySelector(".primary") || card || hand);
   }
 
   onKey({ key }) {
-    if (key === "Escape" && this.#choice) this.#choose(null);
+    if (key === "Escape") this.#choice ? this.#choose(null) : hideHint();
     else if (key.toLowerCase() === "h") $("ask-hint")?.click();
     else if (key === "ArrowLeft" || key === "ArrowRight") {
       const cards = [...document.querySelectorAll("#table button, .hand button")];
       const at = cards.indexOf(document.activeElement);
-      cards.at((at + (key === "ArrowLeft" ? -1 : 1)) % cards.length)?.focus();
+      cards.at(key === "ArrowLeft" ? Math.max(at, 0) - 1 : (at + 1) % cards.length)?.focus();
     }
   }
 
   async #wait(promise) {
     const result = await promise;
-    if (this.#left) throw new Left();
+    this.#leaving.signal.throwIfAborted();
     return result;
   }
 
-  #post(action, fields = {}) {
-    return ask(`games/${this.state.id}/${action}`, { step: this.state.step, ...fields });
+  #post(action, fields = {}, signal = this.#leaving.signal) {
+    return ask(`games/${this.state.id}/${action}`, { step: this.state.step, ...fields }, signal);
   }
 
-  /** Do one thing at a time, and after a refusal show the game as the server has it. */
+  /** Do one thing at a time. */
   async #run(task) {
     if (this.#busy) return;
     this.#busy = true;
+    this.#fromHand = false;
     try {
       await task();
-    } catch (error) {
-      if (this.#left) return;
       this.#busy = false;
-      warn(error.message);
-      if (error.status === CONFLICT) return this.#run(() => this.#catchUp());
-      const retry = () => this.#run(() => (warn(), this.#catchUp()));
-      tell("The game is waiting.", h("button.primary", { onclick: retry }, "Try again"));
+    } catch (error) {
+      this.#busy = false;
+      if (!this.lost) this.#recover(error);
     }
-    this.#busy = false;
+  }
+
+  #recover(error) {
+    // A move that was asked for before a reload may have been made since.
+    if (error.status === CONFLICT) return this.#run(() => this.#catchUp());
+    if (error.status === GONE) return this.#stop(ENDED, button("New game", this.links.newGame));
+    warn(error.message);
+    const retry = () => this.#run(() => this.#catchUp());
+    const unless = error.status ? "" : " If the server was stopped, it has ended.";
+    const giveUp = h("button", { onclick: this.links.newGame }, "New game");
+    this.#standStill(`The game is waiting.${unless}`, button("Try again", retry), giveUp);
+  }
+
+  #stop(text, way) {
+    this.leave();
+    warn();
+    this.#standStill(text, way);
+  }
+
+  /** Show the cards without offering any, and the ways on. */
+  #standStill(text, ...ways) {
+    this.#choice = null;
+    this.#hint?.end();
+    draw(this.state);
+    tell(text, ways);
+    this.focus();
   }
 
   async #catchUp() {
     this.state = await this.#wait(ask(`games/${this.state.id}`));
+    warn();
     await this.#settle();
   }
 
   /** Show the state, and let the opponents play until the person is needed. */
   async #settle() {
-    if (!this.state.scene.plays.length && this.state.scene.opening) await this.#showOpening();
+    const { plays, opening } = this.state.scene;
+    drawLog(this.state);
+    if (opening && !plays.length) await showOpening(this.state, this.#leaving.signal);
     for (;;) {
       const { scene, names, record } = this.state;
-      this.#choice = this.#advised = null;
-      $("hint").hidden = true;
-      this.#drawLog();
+      this.#choice = null;
+      drawLog(this.state);
       glide(() => this.#draw(), $("deck").firstChild ?? $("deck"));
       if (scene.sheet || record) return this.#offerNext();
-      if (scene.turn === PERSON) return this.#prompt();
-      const name = h("b.name", {}, names[scene.turn]);
+      if (scene.turn === PERSON) return this.#beginTurn();
+      const name = h("b", {}, nameTag(names, scene.turn));
       tell([name, " is thinking…"]);
-      const slow = () => this.#left || tell([name, ` is still thinking. ${SLOW}`]);
-      const answer = patiently(this.#post("advance"), slow);
-      const [next] = await this.#wait(Promise.all([answer, pause(650)]));
-      await this.#showPlay(next);
+      const slow = () => this.lost || tell([name, ` is still thinking. ${SLOW}`]);
+      const [next] = await Promise.all([patiently(this.#post("advance"), slow), pause(650)]);
+      await this.#show(next);
     }
   }
 
-  #submit(move) {
+  async #show(next) {
+    await showPlay(this.state, next, this.#leaving.signal);
+    this.state = next;
+  }
+
+  #beginTurn() {
+    this.#hint = new Hint({
+      ask: (signal) => this.#post("hint", {}, signal),
+      play: (move) => this.#submit(move, false),
+      onAnswer: () => this.#draw(),
+      onError: (error) => [GONE, CONFLICT].includes(error.status) && this.#recover(error),
+    });
+    this.#prompt();
+  }
+
+  #submit(move, fromHand) {
     this.#run(async () => {
-      warn();
-      $("hint").hidden = true;
-      scrollTo(0, 0); // on a phone, back from the hint to the table
-      await this.#showPlay(await this.#wait(this.#post("move", { move: move.text })));
+      this.#fromHand = fromHand;
+      this.#hint.end();
+      await this.#show(await this.#post("move", { move: move.text }));
       await this.#settle();
     });
   }
 
-  /** Lay the card on the table, point out what it takes, and carry that to the pile. */
-  async #showPlay(next) {
-    const { scene, names } = this.state;
-    const play = next.scene.plays.at(-1);
-    const hands = scene.hands.map((hand, seat) =>
-      seat === play.seat ? hand.toSpliced(Math.max(0, hand.indexOf(play.card)), 1) : hand,
-    );
-    const shown = { ...scene, hands, table: [...scene.table, play.card] };
-    glide(() => draw({ ...this.state, scene: shown }, marking(play)), handOf(play.seat));
-    tell(narrate(names[play.seat], play));
-    await this.#wait(pause((play.seat === PERSON ? 500 : 1100) + (play.take.length ? 700 : 0)));
-    if (play.take.length) {
-      await this.#wait(gather([play.card, ...play.take], pileOf(play.seat % scene.sides.length)));
-    }
-    if (play.escoba) await this.#wait(shout());
-    if (next.scene.leftovers) {
-      const taker = sideName(names, scene.sides[next.scene.leftovers.side]);
-      await this.#showHaul(shown, next.scene.leftovers, `What is left goes to ${taker}.`);
-    }
-    this.state = next;
-  }
-
-  async #showOpening() {
-    const { scene } = this.state;
-    const empty = { cards: 0, coins: 0, seven_of_coins: false, escobas: [] };
-    const dealt = { ...scene, sides: scene.sides.map((side) => ({ ...side, ...empty })) };
-    const made = plural(scene.sides[scene.opening.side].escobas.length, "escoba");
-    await this.#showHaul(dealt, scene.opening, `The dealer takes the opening cards: ${made}.`);
-    await this.#wait(shout());
-  }
-
-  async #showHaul(scene, { side, cards }, text) {
-    const look = marking({ take: cards });
-    glide(() => draw({ ...this.state, scene: { ...scene, table: cards, turn: null } }, look));
-    tell(text);
-    await this.#wait(pause(1800));
-    await this.#wait(gather(cards, pileOf(side)));
-  }
-
-  /** The legal moves that agree with what has been clicked so far. */
-  #fitting({ card, picks }) {
-    const fits = (move) => move.card === card && picks.every((pick) => move.take.includes(pick));
-    return this.state.moves.filter(fits);
-  }
-
   #choose(choice) {
     if (this.#busy) return;
-    const fitting = choice && this.#fitting(choice);
-    if (fitting?.length === 1) return this.#submit(fitting[0]);
-    const begins = choice && choice.card !== this.#choice?.card;
+    const moves = choice && fitting(this.state.moves, choice);
+    if (moves?.length === 1) return this.#submit(moves[0], true);
+    const before = this.#choice;
     this.#choice = choice;
+    this.#hint.uncoverTable();
     this.#draw();
     this.#prompt();
-    if (begins) $("table").querySelector("button").focus({ preventScroll: true });
+    if (choice?.card === before?.card) return;
+    const next = choice ? "#table button" : `[data-card="${before.card}"]`;
+    $("felt").querySelector(next).focus({ preventScroll: true });
   }
 
   #draw() {
-    const { scene, moves } = this.state;
-    const choice = this.#choice;
-    const offered = new Set(choice ? this.#fitting(choice).flatMap((move) => move.take) : []);
-    draw(this.state, (card) => {
-      if (!moves.length) return {};
-      const advised = this.#advised && [this.#advised.card, ...this.#advised.take].includes(card);
-      const note = advised && "hint";
-      const choose = (next) => () => this.#choose(next);
-      if (card === choice?.card) return { note, mark: "played", onclick: choose(null) };
-      if (scene.hands[PERSON].includes(card)) return { note, onclick: choose({ card, picks: [] }) };
-      if (!choice) return { note };
-      const others = choice.picks.filter((pick) => pick !== card);
-      if (others.length < choice.picks.length) {
-        return { note, mark: "taken", onclick: choose({ ...choice, picks: others }) };
-      }
-      if (!offered.has(card)) return { mark: "idle" };
-      return { note, mark: "offered", onclick: choose({ ...choice, picks: [...others, card] }) };
-    });
+    const look = choosing(this.state, this.#choice, (choice) => this.#choose(choice));
+    draw(this.state, noting(look, this.#hint?.best, "hint"));
   }
 
   #prompt() {
-    const hint = h("button", { id: "ask-hint", onclick: () => this.#askHint() }, "Hint");
+    const onclick = () => this.#busy || this.#hint.show();
+    const hint = h("button", { id: "ask-hint", onclick }, "Hint");
     if (this.#choice) {
       const cancel = h("button", { onclick: () => this.#choose(null) }, "Cancel");
       tell(["Pick what ", chip(this.#choice.card), " takes."], cancel, hint);
     } else tell("Your turn: play a card.", hint);
-    keepFocus(handOf(PERSON).firstChild);
+    this.focus();
   }
 
   #offerNext() {
@@ -194,11 +192,7 @@ export class Play {
     if (record) {
       tell(
         h("b", {}, scene.winners.length ? outcome(this.state) : "This game was ended early."),
-        h(
-          "button.primary",
-          { id: "study-game", onclick: () => this.links.study(record) },
-          "Study it",
-        ),
+        button("Study it", () => this.links.study(record)),
         h("button", { onclick: () => download(record) }, "Save record"),
         h("button", { onclick: this.links.newGame }, "Play again"),
       );
@@ -207,71 +201,11 @@ export class Play {
         this.state = await this.#wait(this.#post("advance"));
         await this.#settle();
       };
-      const onclick = () => this.#run(deal);
-      tell(`Round ${scene.round} is over.`, h("button.primary", { onclick }, "Next round"));
+      const next = button("Next round", () => this.#run(deal));
+      tell(scene.sheet.note || `Round ${scene.round} is over.`, next);
     }
-    keepFocus($("actions").firstChild);
-  }
-
-  async #askHint() {
-    const state = this.state;
-    const current = () => !this.#left && !this.#busy && this.state === state;
-    const show = (...parts) => current() && fill($("hint"), h("h2", {}, "Hint"), parts);
-    if (!current() || this.#hinting === state) return;
-    this.#hinting = state;
-    $("hint").hidden = false;
-    show(h("p", {}, "Thinking…"));
-    try {
-      const hint = await patiently(this.#post("hint"), () => show(h("p", {}, `Thinking. ${SLOW}`)));
-      if (!show(this.#ranking(hint))) return;
-      this.#advised = hint.moves[0].move;
-      this.#draw();
-    } catch (error) {
-      show(h("p", {}, `No hint: ${error.message}.`));
-    }
-    this.#hinting = null;
-    $("hint").scrollIntoView({ block: "nearest" });
-  }
-
-  #ranking({ unit, moves }) {
-    const row = ({ move, value, error, escoba_risk }, rank) => {
-      const play = h(
-        "button.row",
-        { onclick: () => this.#submit(move) },
-        `${rank + 1}.`,
-        moveChips(move),
-      );
-      const cells = [play, [h("b", {}, value), h("small", {}, `±${error}`)], escoba_risk];
-      return h(
-        "tr",
-        {},
-        cells.map((cell) => h("td", {}, cell)),
-      );
-    };
-    const head = ["move", unit, "escoba risk"].map((title) => h("th", { scope: "col" }, title));
-    const table = h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, moves.map(row)));
-    return h("div.scroll", {}, table);
-  }
-
-  #drawLog() {
-    const { scene, names } = this.state;
-    const { opening, dealer, plays } = scene;
-    const entry = (seat, ...what) => h("li", {}, h("span.name", {}, names[seat]), what);
-    const dealt =
-      opening &&
-      h(
-        "span.move",
-        {},
-        h("small", {}, "deals"),
-        opening.cards.map(chip),
-        h("b.tag", {}, "escoba"),
-      );
-    const entries = plays.map((play) => entry(play.seat, moveChips(play)));
-    fill($("log"), entries.reverse(), dealt && entry(dealer, dealt));
+    this.focus();
   }
 }
 
-/** Redrawing takes the focus away; hand it on, so that the keyboard can carry on. */
-function keepFocus(element) {
-  if (document.activeElement === document.body) element.focus({ preventScroll: true });
-}
+const button = (text, onclick) => h("button.primary", { onclick }, text);

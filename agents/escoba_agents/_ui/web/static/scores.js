@@ -2,15 +2,11 @@
 
 import { chip, picture } from "./cards.js";
 import { $, fill, h, plural } from "./dom.js";
-
-export const sideName = (names, side) => side.seats.map((seat) => names[seat]).join(" & ");
+import { sideName, sideTag } from "./names.js";
 
 export function drawScore({ rules, names, scene }) {
   const length = rules.rounds ? `of ${rules.rounds}` : `· playing to ${rules.target}`;
-  const row = (side) => {
-    const name = sideName(names, side);
-    return h("li", {}, h("span.name", { title: name }, name), h("b", {}, side.score));
-  };
+  const row = (side) => h("li", {}, sideTag(names, side), h("b.score", {}, side.score));
   fill(
     $("score"),
     h("h2", {}, `Round ${scene.round} ${length}`),
@@ -43,7 +39,7 @@ export function drawSheet({ names, scene }) {
   $("sheet").hidden = !sheet;
   if (!sheet) return;
   const row = (title, cells) => h("tr", {}, h("th", { scope: "row" }, title), cells);
-  const heading = (side) => h("th", { scope: "col" }, sideName(names, side));
+  const heading = (side) => h("th", { scope: "col" }, sideTag(names, side));
   const head = h("tr", {}, h("th", { scope: "col" }, `Round ${scene.round}`), sides.map(heading));
   const totals = [
     row(
@@ -55,7 +51,9 @@ export function drawSheet({ names, scene }) {
       sides.map((side) => h("td", {}, side.score)),
     ),
   ];
-  const lines = sheet.lines.map((line) => row(line.title, line.cells.map(cell)));
+  const lines = sheet.lines.map(({ title, note, cells }) =>
+    row([title, note && h("small.tie", {}, note)], cells.map(cell)),
+  );
   const taker = leftovers && sideName(names, sides[leftovers.side]);
   fill(
     $("sheet"),

@@ -2,6 +2,7 @@
 
 import { chip, picture } from "./cards.js";
 import { $, fill, h, plural } from "./dom.js";
+import { nameTag } from "./names.js";
 import { drawScore, drawSheet } from "./scores.js";
 
 // Each seat's place on the felt: play goes counter-clockwise.
@@ -10,6 +11,7 @@ const PLACES = {
   3: ["south", "east", "west"],
   4: ["south", "east", "north", "west"],
 };
+export const PERSON = 0;
 const PARTNER = 2; // of the seat at the near edge
 const SEVEN_OF_COINS = 6;
 const SHAPE = 1.54; // a card's height over its width
@@ -45,6 +47,12 @@ export const marking = (move) => (card) => {
   return move?.take.includes(card) ? { mark: "taken" } : {};
 };
 
+/** Add a note to the cards of `move`, if there is one, in another `look`. */
+export const noting = (look, move, note) => (card) => ({
+  ...look(card),
+  note: move && [move.card, ...move.take].includes(card) && note,
+});
+
 /** Put a line of text and its buttons under the table's cards. */
 export function tell(text, ...buttons) {
   fill($("status"), text);
@@ -52,11 +60,12 @@ export function tell(text, ...buttons) {
 }
 
 /** "expert plays 5 and takes 10", in chips. */
-export function narrate(name, { card, take }) {
-  const s = name === "You" ? "" : "s";
-  const who = h("b.name", {}, name);
+export function narrate(names, seat, { card, take, escoba }) {
+  const s = names[seat] === "You" ? "" : "s";
+  const who = h("b", {}, nameTag(names, seat));
   if (!take.length) return [who, ` lay${s} down `, chip(card)];
-  return [who, ` play${s} `, chip(card), ` and take${s} `, take.map(chip)];
+  const swept = escoba && [" ", h("b.tag", {}, "escoba")];
+  return [who, ` play${s} `, chip(card), ` and take${s} `, take.map(chip), swept];
 }
 
 function face(card, { mark, note, onclick }) {
@@ -76,12 +85,13 @@ function drawSeat({ rules, names, scene }, seat, cards) {
   const plate = h(
     "div.plate",
     {},
-    h("span.name", { title: name }, name),
+    nameTag(names, seat),
     rules.teams && seat === PARTNER && h("small", {}, "partner"),
     seat === scene.dealer &&
       h("span.dealer", { title: "dealer", role: "img", "aria-label": "dealer" }, "D"),
   );
-  const hand = h("div.hand", { id: `hand-${seat}`, role: "group", "aria-label": "Hand" }, cards);
+  const group = { id: `hand-${seat}`, role: "group", "aria-label": "Hand", tabindex: -1 };
+  const hand = h("div.hand", group, cards);
   const current = seat === scene.turn && "true";
   return h(
     `section.seat.${PLACES[rules.players][seat]}`,
