@@ -16,6 +16,7 @@ export class Hint {
 
   async show() {
     $("hint").hidden = false;
+    $("hint").parentElement.scrollTop = 0;
     if (this.#asked) return;
     this.#asked = true;
     const { signal } = this.#over;
