@@ -16,6 +16,11 @@ HIDDEN = """all => all.filter((element) => {
     const top = document.elementFromPoint(x + width / 2, y + height / 2);
     return bottom > innerHeight || !element.contains(top);
 }).map((element) => element.outerHTML)"""
+COME_TO_REST = """async () => {
+    scrollTo(0, 0);
+    document.getAnimations().forEach((animation) => animation.finish());
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+}"""
 CUT = "all => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent)"
 
 
@@ -59,7 +64,7 @@ def test_small_screens_show_the_hand_the_whole_sheet_and_where_names_differ(serv
     def check(what):
         for width, height in (PHONE, SIDEWAYS, SMALL_WINDOW):
             page.set_viewport_size({"width": width, "height": height})
-            page.evaluate("scrollTo(0, 0)")
+            page.evaluate(COME_TO_REST)
             assert page.locator(what).evaluate_all(HIDDEN) == [], width
             ends = page.locator(":is(#score, #felt) .name > :last-child")
             assert ends.evaluate_all(CUT) == [], width
