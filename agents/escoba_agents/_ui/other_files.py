@@ -15,7 +15,7 @@ _OURS = {
 }
 
 
-def refuse_other_file(start: str, name: str = "this file") -> None:
+def refuse_other_file(start: str, name: str = "this") -> None:
     """Raise ValueError if a file's first lines show it to be of some other kind."""
     if kind := _kind(start.lstrip()):
         raise ValueError(f"{name} is {kind}, not recorded games. {_HOW}")

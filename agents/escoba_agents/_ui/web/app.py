@@ -158,10 +158,7 @@ def _json(content: Any, status: int = 200) -> Response:
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
-    # The page capitalises a message, so none begins with an agent's name.
     if isinstance(error, OpponentError):
         notify(str(error))
-        return _json({"error": f"the agent {error.summary}; the server's terminal says more"}, 502)
-    if isinstance(error, AgentError):
-        return _json({"error": f"the agent {error}"}, 400)
+        return _json({"error": f"{error.summary}; the server's terminal says more"}, 502)
     return _json({"error": str(error)}, 400)

@@ -168,7 +168,7 @@ def test_a_failing_bot_shows_its_hand_only_to_the_terminal(capsys):
         state = go_on(client, begin(client, "Cheat").json())
         answer = send(client, state, "advance")
         assert answer.status_code == 502
-        assert answer.json()["error"].startswith("the agent Cheat failed to move (ValueError);")
+        assert answer.json()["error"].startswith("Cheat failed to move (ValueError);")
         assert "hand" not in answer.text
         assert current(client, state) == state
     assert "isn't in the hand" in capsys.readouterr().err
@@ -228,7 +228,7 @@ def test_an_async_bot_is_awaited_and_every_one_that_was_built_is_let_go():
 def test_a_network_is_offered_only_at_the_table_that_it_was_trained_for():
     with connect(enter(f"mine={SAMPLES / 'training' / 'run_v1'}")) as client:
         line_ups = client.get("/api/setup").json()["line_ups"]
-        assert begin(client, "mine", players=3).json()["error"].startswith("the agent mine can't")
+        assert begin(client, "mine", players=3).json()["error"].startswith("mine can't play")
     others = {table: set(names) - set(BUILT_IN) for table, names in line_ups.items()}
     assert others == {"2": {"mine"}, "3": set(), "4": set(), "teams": set()}
     assert all("champion" in names for names in line_ups.values())

@@ -55,7 +55,7 @@ def test_after_a_restart_the_page_says_that_the_game_has_ended_and_offers_anothe
     server.kill()
     server.wait()
     page.click(THREE_OF_CLUBS)
-    expect(page.locator("#alert")).to_contain_text("The server doesn't answer")
+    expect(page.locator("#alert")).to_contain_text("the server doesn't answer")
 
     serve("expert", f"--port={urlsplit(server.address).port}")
     button(page, "Try again").click()

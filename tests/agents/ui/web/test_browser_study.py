@@ -74,7 +74,7 @@ def test_a_file_of_another_kind_or_one_that_was_rewritten_is_told_as_that(serve,
     problem = page.locator("#study-dialog .problem")
     for name, kind in [("ratings_v1.csv", "a CSV table"), ("tournament_v1.json", "a tournament's")]:
         choose_file(page, SAMPLES / name)
-        expect(problem).to_contain_text(f"This file is {kind}")
+        expect(problem).to_contain_text(f"this is {kind}")
 
     file, lines = tmp_path / "games", (SAMPLES / "record_v1.jsonl").read_text().splitlines()
     file.write_text("\n".join(lines))

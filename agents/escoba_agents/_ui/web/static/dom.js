@@ -23,7 +23,8 @@ export function fill(element, ...children) {
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+/** A reason may begin with somebody's name, which a capital would change. */
+export const sentence = (reason) => `Sorry, ${reason}.`;
 
 /** Give an element the focus if nothing on show has it, so that the keyboard can carry on. */
 export function keepFocus(element) {
