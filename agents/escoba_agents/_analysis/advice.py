@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Move, View
+from escoba_env._engine.last_deal import LAST_DEAL
 from escoba_env._internal import decode, draws, encode
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed
@@ -17,6 +18,7 @@ from .._core.wording import columns
 from .._heuristics.win_chances import FOR_MARGIN, win_chances_for
 from .._network.agent import shipped_net
 from .._search.monte_carlo import MAX_WORLDS, Evidence, Search
+from .._search.resolver import FIFTH_DEAL, equilibrium_values, roots_of
 from .escoba_risk import find_escoba_risks
 from .partial_position import complete_position
 
@@ -62,6 +64,9 @@ class Advice:
     They also come first in `moves`, in this order.
     """
 
+    equilibrium: bool = False
+    """The values are those against an equilibrium of the fifth deal, found with no sampling."""
+
     def to_json(self) -> str:
         moves, by_points = (
             [vars(row) | {"move": str(row.move)} for row in rows]
@@ -77,6 +82,11 @@ class Advice:
             notes.append("Points are the round's final margin.")
         if self.exact:
             notes.append("Exact: every card is known, and both play perfectly.")
+        if self.equilibrium:
+            notes.append(
+                "Equilibrium: the values are exact against an opponent that can't be exploited in "
+                "the last two deals. Moves that tie may have to be mixed."
+            )
         notes += [f"Assumed: {assumption}." for assumption in self.assumptions]
         return "\n\n".join([*parts, "\n".join(notes)]).rstrip()
 
@@ -92,22 +102,53 @@ def _in_columns(moves: Sequence[MoveAdvice], unit: str) -> str:
 
 
 def advise(
-    view: View | None = None, *, seed: int | None = 0, worlds: int | None = None, **position: Any
+    view: View | None = None,
+    *,
+    seed: int | None = 0,
+    worlds: int | None = None,
+    equilibrium: bool = False,
+    **position: Any,
 ) -> Advice:
     """Rank the moves of a view, or of a position given in part, in `worlds` drawn from `seed`.
 
     A position has `hand` and `table`, and any of `rules`, `piles`, `escobas`, `scores`,
     `cards_left`, `dealer` and `last_capturer`. The player to move is seat 0, on side 0.
+
+    With `equilibrium`, a two-player position in the last two deals is solved for the margin.
     """
     seed = check_seed(seed)
     worlds = WORLDS if worlds is None else check_int("worlds", worlds, 1, MAX_WORLDS)
     if view is None:
         views, assumptions = complete_position(seed, position)
-        return replace(rank_moves(views, seed, worlds), assumptions=tuple(assumptions))
-    if not isinstance(view, View) or position:
+    elif not isinstance(view, View) or position:
         raise TypeError("advise takes a View, as from game.view(), or else hand=, table= and so on")
-    view._check_to_move()
-    return rank_moves([view], seed, worlds)
+    else:
+        view._check_to_move()
+        views, assumptions = [view], []
+    advice = _solve(views, seed, worlds) if equilibrium else rank_moves(views, seed, worlds)
+    return replace(advice, assumptions=(*assumptions, *advice.assumptions))
+
+
+def _solve(views: Sequence[View], seed: int, worlds: int) -> Advice:
+    view, plays = views[0], int(views[0]._state["plays"])
+    if view.rules.players != 2 or plays < FIFTH_DEAL:
+        raise ValueError("an equilibrium takes two players, and at most 6 cards left in the deck")
+    if len(views) > 1:
+        raise ValueError("an equilibrium takes every captured card: give both piles in full")
+    if plays >= LAST_DEAL or len(moves := view.legal_moves()) == 1:
+        return rank_moves(views, seed, worlds, to_win=False)
+    root, risks = roots_of(view._row, FIFTH_DEAL), np.empty(len(moves))
+    values = equilibrium_values(root, view._state)[: len(moves)]
+    find_escoba_risks(view._state, np.array(list(map(encode, moves))), risks)
+    rows = [
+        MoveAdvice(move, value, 0.0, float(values.max() - value), 0.0, risk)
+        for move, value, risk in zip(moves, values.tolist(), risks.tolist(), strict=True)
+    ]
+    unread = ("the earlier plays of this deal tell nothing of the hands",)
+    ranked = tuple(sorted(rows, key=lambda row: row.loss))
+    return Advice(
+        ranked, POINTS, False, unread * bool(root["plays"] > FIFTH_DEAL), equilibrium=True
+    )
 
 
 def rank_moves(views: Sequence[View], seed: int, worlds: int, to_win: bool = True) -> Advice:

@@ -29,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dealer", type=int, metavar="SEAT", help="0 if you dealt; default: the seat before you")
     add("--last-capturer", type=int, metavar="SIDE", help="0 if your side captured last")
     parser.add_argument("--worlds", type=int, metavar="N", help=f"deals to try (default {WORLDS})")
+    parser.add_argument(
+        "--equilibrium", action="store_true", help="solve two players' last two deals exactly"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default 0")
     parser.add_argument("--json", action="store_true", help="print the advice as JSON")
     add_rule_options(parser)
@@ -49,5 +52,11 @@ def run(arguments: argparse.Namespace) -> None:
         given["piles"] = list(map(_as_text, given["piles"]))
     in_file = with_players({name: given.pop(name) for name in RULE_NAMES if name in given})
     rules = one_round_by_default(overridden(in_file, arguments), "scores" in given)
-    advice = advise(rules=rules, seed=arguments.seed, worlds=arguments.worlds, **given)
+    advice = advise(
+        rules=rules,
+        seed=arguments.seed,
+        worlds=arguments.worlds,
+        equilibrium=arguments.equilibrium,
+        **given,
+    )
     print(advice.to_json() if arguments.json else advice)

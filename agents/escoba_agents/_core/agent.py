@@ -9,7 +9,7 @@ from escoba_env._internal import decode, draws
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_seed
 
-from .choices import Choices
+from .choices import Choices, sample_moves
 
 
 class Agent(Protocol):
@@ -44,6 +44,7 @@ class BuiltInAgent:
 
     _seed = 0
     _acts = 0
+    _in_endgame: "KnownAgent | None" = None  # what plays two players' fifth deal for a searcher
 
     def act(self, view: View) -> Move:
         """Return a move for the seat whose view this is."""
@@ -82,6 +83,11 @@ class KnownAgent(BuiltInAgent):
         choices = Choices.of(self._checked(view))
         self._weigh(view._row, choices)
         return choices.as_dict()
+
+    def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
+        choices = Choices.of(views)
+        self._weigh(views, choices)
+        sample_moves(choices, seeds, moves)
 
     def _weigh(self, views: Array, choices: Choices) -> None:
         """Fill in the probabilities and preferences of these concealed games' moves."""

@@ -1,6 +1,7 @@
 """`search` and `champion`."""
 
 from escoba_env._engine.state import State
+from escoba_env._internal import take_games
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_positive
 
@@ -8,6 +9,11 @@ from .._core.agent import BuiltInAgent
 from .._heuristics.win_chances import FOR_MARGIN, win_chances_for
 from .._network.agent import shipped_net
 from .monte_carlo import MAX_WORLDS, Search
+from .resolver import Resolver, in_fifth_deal
+from .tree import MAX_LEAVES
+
+_WORLDS_TO_SOLVE, _LEAVES_A_WORLD, _SOLVING_MOVES = 400, 1000, 50
+_FAR = 8  # points from the target
 
 
 class _Searcher(BuiltInAgent):
@@ -45,18 +51,40 @@ class SearchAgent(_Searcher):
 class ChampionAgent(_Searcher):
     """The strongest: search in which the network reads hands, plays on and judges.
 
-    The budget is as for `search`. With `to_win=false` it plays a match for the margin.
+    The budget is as for `search`. With `to_win=false` it plays a match for the margin. From 400
+    worlds it solves as much of two players' fifth deal as the budget allows, and with
+    `equilibrium=true` all of it.
     """
 
     _worlds_a_second = 40_000
 
     def __init__(
-        self, worlds: int = 400, seconds: float | None = None, to_win: bool = True
+        self,
+        worlds: int = 400,
+        seconds: float | None = None,
+        to_win: bool = True,
+        equilibrium: bool = False,
     ) -> None:
         super().__init__(worlds, seconds)
-        if not isinstance(to_win, bool):
-            raise TypeError(f"to_win must be true or false, not {to_win!r:.40}")
-        self._to_win = to_win
+        for name, flag in (("to_win", to_win), ("equilibrium", equilibrium)):
+            if not isinstance(flag, bool):
+                raise TypeError(f"{name} must be true or false, not {flag!r:.40}")
+        self._to_win, self._always = to_win, equilibrium
+        # A time is a limit for each move, and all of the solving falls on one.
+        budget = self._worlds / (_SOLVING_MOVES if seconds else 1)
+        if equilibrium or budget >= _WORLDS_TO_SOLVE:
+            leaves = MAX_LEAVES if equilibrium else int(budget * _LEAVES_A_WORLD)
+            self._in_endgame = Resolver(min(leaves, MAX_LEAVES))
+
+    def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
+        solved = in_fifth_deal(views) & (self._in_endgame is not None)
+        if self._to_win and not self._always:  # near the target, the margin isn't what matters
+            solved &= (views["rounds"] > 0) | (views["target"] - views["scores"].max(axis=1) > _FAR)
+        for rows, choose in ((solved, self._in_endgame), (~solved, super())):
+            if choose and rows.any():
+                chosen = moves[rows]
+                choose._choose(take_games(views, rows), seeds[rows], chosen)
+                moves[rows] = chosen
 
     def _search(self, view: State, seed: int) -> Search:
         net = shipped_net(int(view["players"]), int(view["sides"]))

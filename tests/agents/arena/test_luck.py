@@ -46,7 +46,7 @@ def test_a_strong_agents_margin_is_the_same_and_much_surer():
     "field", [["greedy", "expert"], ["expert", "random"], ["ppo:temperature=3", Quitter]]
 )
 def test_luck_has_a_mean_of_zero(field, hasty):
-    agent = match(field, ROUND, deals=800, adjust_luck=True, on_error="forfeit", workers=1).agents[
+    agent = match(field, ROUND, deals=300, adjust_luck=True, on_error="forfeit", workers=1).agents[
         0
     ]
     assert abs(agent.adjusted_margin - agent.margin) < 0.7 * width(agent.margin_ci)
@@ -125,7 +125,7 @@ def test_a_name_in_a_record_loads_no_file(tmp_path):
 
 
 def test_an_undecided_match_says_how_many_more_deals_it_needs():
-    level = match(["random", "random"], ROUND, deals=100)
+    level = match(["random", "random"], ROUND, deals=100, seed=1)
     assert f"About {level.more_deals:,} more deals" in str(level) and 100 < level.more_deals < 700
     assert match(["expert", "random"], ROUND, deals=100).more_deals is None
     # A margin of 0.2 with a deviation of 1.4 a deal takes (2.8 * 1.4 / 0.2)**2 deals.

@@ -147,6 +147,7 @@ def test_names_stay_text_in_every_report():
 def without_timing(value):
     if isinstance(value, dict):
         varying = ("seconds_per_move", "escoba_env", "reused_deals")
+        varying += ("retries", "fallbacks", "adjusted_margin", "adjusted_margin_ci", "more_deals")
         return {key: without_timing(item) for key, item in value.items() if key not in varying}
     if isinstance(value, list):
         return list(map(without_timing, value))

@@ -28,7 +28,7 @@ for line in sys.stdin:
         if how == "then_exits": sys.exit(3)
         if how == "then_hangs": time.sleep(600)
         if how == "then_floods": sys.stdout.write("x" * 10**8)
-        while how == "then_shouts": sys.stderr.write("x" * 10**5 + "\\nmy last words\\n")
+        while how == "then_shouts": sys.stderr.write("my last words" * 100)
         if how == "then_mumbles": print("pass", flush=True)
         if how == "then_cheats": print(request["unseen"][0], flush=True)
         if how == "then_chats": os.write(1, b"thinking\\nAo\\n")

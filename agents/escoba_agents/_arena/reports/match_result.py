@@ -85,10 +85,6 @@ class MatchResult:
     def to_json(self) -> str:
         """Return all but `margins`. An interval with no bounds, from one deal, is [null, null]."""
         fields = {name: value for name, value in vars(self).items() if name != "margins"}
-        fields["agents"] = [
-            {key: it for key, it in vars(agent).items() if it is not None or "adjusted" not in key}
-            for agent in self.agents
-        ]
         return FORMAT.to_json(fields | {"more_deals": self.more_deals})
 
     def __str__(self) -> str:

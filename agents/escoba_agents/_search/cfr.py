@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from escoba_env._engine.compiler import kernel
+from escoba_env._engine.last_deal import SPLITS
 from escoba_env._support.arrays import Array
 
 from .._core.stopping import check_stop
@@ -43,6 +44,15 @@ def exploitability_of(tree: Tree, plans: Sequence[Array]) -> float:
 
 def leaders_margin(tree: Tree, leader_plan: Array, dealer_plan: Array) -> float:
     return float(gains_against(tree, 0, dealer_plan) @ leader_plan)
+
+
+def move_values(tree: Tree, player: int, other_plan: Array) -> Array:
+    """Return the mean margin after each of a player's sequences, if it goes on as best it can."""
+    own, totals = tree.players[player], []
+    for margins in (tree.margins, np.full_like(tree.margins, -SPLITS if player else SPLITS)):
+        totals.append(gains_against(tree._replace(margins=margins), player, other_plan))
+        _respond(own.sets, own.bounds, totals[-1])
+    return totals[0] / totals[1]
 
 
 def find_equilibrium(tree: Tree, tolerance: float) -> tuple[list[Array], float]:

@@ -1,4 +1,4 @@
-"""The whole tree of the fifth deal, in sequence form.
+"""The whole tree of two players' fifth deal, or of the rest of it, in sequence form.
 
 A *node* is a series of plays, which both players see. An *information set* is a node with the
 mover's hand, and is kept only if it has a choice. Each of its moves is a *sequence* of that player,
@@ -17,12 +17,12 @@ from escoba_env._engine.cards import ALL, CARDS, COINS, SEVEN_OF_COINS, nth, wit
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.hidden import conceal
 from escoba_env._engine.intrinsics import count, lowest, scratch, wide
-from escoba_env._engine.last_deal import SPLITS, last_deal_margins
+from escoba_env._engine.last_deal import LAST_DEAL, SPLITS, last_deal_margins
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
 from escoba_env._engine.rng import draw
 from escoba_env._engine.scoring import bettering, prime_strength
-from escoba_env._engine.state import HAND, PLAYS, STATE, State
+from escoba_env._engine.state import HAND, PLAYS, STATE, State, leader
 from escoba_env._internal import copy_games
 from escoba_env._support.arrays import Array
 
@@ -41,6 +41,10 @@ for _same_size in _HANDS:
     _RANKS[_same_size] = range(len(_same_size))
 
 
+class TooLarge(ValueError):
+    """The table is so crowded that the tree would take too long."""
+
+
 class Sequences(NamedTuple):
     sets: Array  # INFORMATION_SET, by node and then hand. `before` is the sequence that leads there
     bounds: Array  # [sets + 1]: set i has the sequences from bounds[i] to bounds[i + 1]
@@ -52,25 +56,29 @@ class Tree(NamedTuple):
     root: Array  # [1]: the position, in which each hand holds every unseen card
     nodes: Array  # NODE, level by level, without the leaves
     players: tuple[Sequences, Sequences]  # the leader, and the dealer
+    ends: Array  # [L] NODE: the leaves
     margins: Array  # [L]: the leader's, added up over the last deals
     chance: float  # of one pair of hands with one last deal
 
 
-def build_tree(position: Array, hand_size: int) -> Tree:
+def build_tree(position: Array, most_leaves: int | None = None) -> Tree:
+    """Take a position in the fifth deal, and ignore its hands."""
+    most_leaves = most_leaves or MAX_LEAVES
     root = copy_games(position)
     unseen = ALL & ~int(root["table"][0] | root["piles"][0].sum())
     root["hands"][0, :2], cards = unseen, unseen.bit_count()
-    nodes, starts, plays = np.zeros(1, NODE), [0, 0], 2 * hand_size
-    sequences = [np.zeros((1, len(_HANDS[hand_size])), np.int32)] * 2  # by play: see `_expand`
+    nodes, starts, plays = np.zeros(1, NODE), [0, 0], LAST_DEAL - int(root["plays"][0])
+    sizes = (plays + 1) // 2, plays // 2  # of the mover's hand, and the other
+    sequences = [np.zeros((1, len(_HANDS[size])), np.int32) for size in sizes]  # see `_expand`
     sets, totals = (list[Array](), list[Array]()), [1, 1]
     for play in range(plays):
-        size, player = hand_size - play // 2, play % 2
+        size, player = (plays - play + 1) // 2, (plays - play) % 2
         given = root, nodes, starts[-1], _HANDS[size], sequences[-2], starts[-2], totals[player]
         empty = np.empty(0, NODE), np.empty((0, 1), np.int32), np.empty(0, INFORMATION_SET)
-        most = MAX_LEAVES // math.perm(cards - play - 1, plays - play - 1)
+        most = most_leaves // math.perm(cards - play - 1, plays - play - 1)
         children, found, totals[player] = _expand(*given, most, *empty)
         if children > most:
-            raise ValueError(f"this deal can go in more ways than the limit of {MAX_LEAVES:,}")
+            raise TooLarge(f"this deal can go in more ways than the limit of {most_leaves:,}")
         level = np.empty(children, NODE)
         sequences.append(np.zeros((children, len(_HANDS[size - 1])), np.int32))
         sets[player].append(np.empty(found, INFORMATION_SET))
@@ -81,12 +89,15 @@ def build_tree(position: Array, hand_size: int) -> Tree:
 
     leaves = sequences[-2][level["parent"] - starts[-1], 0], sequences[-1][:, 0]
     first, second = map(_player, sets, totals, leaves)
-    hands = math.comb(cards, hand_size) * math.comb(cards - hand_size, hand_size)
-    return Tree(root, nodes, (first, second), _margins(root, nodes, level), 1 / (hands * SPLITS))
+    hands = math.comb(cards, sizes[0]) * math.comb(cards - sizes[0], sizes[1])
+    return Tree(
+        root, nodes, (first, second), level, _margins(root, nodes, level), 1 / (hands * SPLITS)
+    )
 
 
 def _player(by_play: list[Array], sequences: int, leaves: Array) -> Sequences:
-    sets, ends = np.concatenate(by_play), list(itertools.accumulate(map(len, by_play), initial=0))
+    sets = np.concatenate([np.empty(0, INFORMATION_SET), *by_play])
+    ends = list(itertools.accumulate(map(len, by_play), initial=0))
     turns = [range(*pair) for pair in itertools.pairwise(ends)]
     return Sequences(sets, np.append(sets["first"], sequences), turns, leaves)
 
@@ -197,7 +208,7 @@ def _what_matters(game: State) -> tuple[int, int, int]:
 def _value_leaves(root: Array, nodes: Array, leaves: Array, solved: Array, out: Array) -> None:
     """Write each leaf's margins. `solved` [2**k, 4] is a cache: a key of three, and its margins."""
     games, parent = scratch(2, root[0]), -1
-    seat, game = root[0].turn, games[1]
+    seat, game = leader(root[0]), games[1]
     made = root[0].escobas[seat] - root[0].escobas[1 - seat]
     for i in range(len(leaves)):
         if leaves[i].parent != parent:
