@@ -38,8 +38,8 @@ from ..._network.agent import FirstShippedAgent, shipped_net
 from ..._search.values import take_back_plays, value_positions
 
 _DEAL = 2 * HAND
-_FRESH_DEALS = 64  # played out for each deal's mean
-_HANDS, _TRIED = 160, 64  # of the known agent's, for a move: those weighed, and those played out
+_FRESH_DEALS = 48  # played out for each deal's mean
+_HANDS, _TRIED = 64, 32  # of the known agent's, for a move: those weighed, and those played out
 _OPENINGS = 1 << 14
 _STAND_IN = FirstShippedAgent()
 
@@ -70,8 +70,11 @@ def find_known(entrants: Sequence[Entrant], rules: Rules) -> int:
 def luck_by_round(record: Record, known_seat: int, known: KnownAgent) -> list[float]:
     """Return the luck of the other seat in each round, and in the played part of a last one."""
     codes, luck = [encode(move) for move in record.moves], []
-    rows = [position._row.tobytes() for position, _ in record.replay()]
-    rows.append(record.game()._row.tobytes())
+    game = record._start()
+    rows = [game._row.tobytes()]
+    for move in record.moves:
+        game.play(move)
+        rows.append(game._row.tobytes())
     for number, deck in enumerate(record.decks):
         plays = slice(number * PLAYS, (number + 1) * PLAYS)
         positions = copy_games(b"".join(rows[plays]))
@@ -87,7 +90,7 @@ class _Judge:
     def __init__(
         self, rules: Rules, seat: int, known: KnownAgent, rng: np.random.Generator
     ) -> None:
-        self._rules, self._seat, self._known, self._rng = rules, seat, known, rng
+        self._batch, self._seat, self._known, self._rng = GameRows(1, rules), seat, known, rng
 
     def luck(self, positions: Array, moves: Array) -> float:
         """Take the position before each move, and one more if the round broke off there."""
@@ -103,7 +106,7 @@ class _Judge:
             self._play_out(last)
         sign = 1 if positions["turn"][0] == self._seat else -1
         luck = self._values(np.concatenate([starts, last])).sum() - sign * _opening(
-            self._rules.prime
+            self._batch.rules.prime
         )
         for start in starts:
             luck -= self._play_out(self._dealt_afresh(start)).mean()
@@ -194,8 +197,8 @@ class _Judge:
         return moves
 
     def _concealed(self, games: Array) -> Array:
-        batch = GameRows.holding(games, self._rules)
-        return batch.concealed(batch.all)
+        self._batch.games = games
+        return self._batch.concealed(np.arange(len(games)))
 
     def _values(self, games: Array) -> Array:
         values = value_positions(games, shipped_net(2, 2, first=True))
