@@ -74,6 +74,8 @@ def _one_play_earlier(deeper: _Search) -> _Search:
             hand ^= 1 << card
         return best
 
+    # Machine code goes by name. Cached kernels from different processes would mix the depths up.
+    search.__name__ = search.__qualname__ = f"{deeper.__name__}_earlier"
     return inline(search)
 
 

@@ -16,13 +16,13 @@ from escoba_agents._heuristics.shortlist import SHORTLIST
 from escoba_agents._heuristics.worth import KINDS
 from escoba_agents._network.agent import shipped_net
 from escoba_agents._network.forward import (
+    MAX_FEATURES,
     SHORTLIST_FEATURES,
     ask_critic,
     network_move,
     pick,
     score_moves,
 )
-from escoba_agents._network.position_features import MAX_FEATURES
 from escoba_agents._search.worlds import read_hands
 from escoba_env import Game, Rules
 from escoba_env._engine.state import MAX_SEATS

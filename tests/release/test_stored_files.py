@@ -42,6 +42,7 @@ COMMANDS = [
     "tournament greedy random ppo=ppo-v1 --rounds 1 --deals 5 --out arena/tournament_v1",
     "match training/run_v1 random --rounds 1 --deals 2",
     "train training/run_v1/config.toml --out training/run_v1 --resume",
+    "train training/run_v2/config.toml --out training/run_v2 --resume",
     "advise advice/position_v1.toml --worlds 2",
 ]
 

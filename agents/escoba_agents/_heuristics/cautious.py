@@ -12,18 +12,25 @@ from escoba_env._engine.state import State, hand_size_at, unseen_by
 from escoba_env._support.arrays import Array
 
 from .danger import danger
-from .worth import KINDS, TAKES, best_take, find_takes, haul_worth, of_kind
+from .worth import KINDS, TAKES, Worths, best_take, find_takes, haul_worth, of_kind
 
 
 @inline
-def cautious_score(table: int, move: int, unseen: int, held: int) -> float:
+def cautious_score(table: int, move: int, unseen: int, held: int, worths: Worths = None) -> float:
     """Return a move's haul less the danger that it leaves to a hand of `held` unseen cards."""
-    return haul_worth(table, move) - danger(table_after(table, move), unseen, held)
+    return haul_worth(table, move, worths) - danger(table_after(table, move), unseen, held, worths)
 
 
 @inline
 def score_kinds(
-    table: int, takes: Array, cards: int, unseen: int, held: int, moves: Array, scores: Array
+    table: int,
+    takes: Array,
+    cards: int,
+    unseen: int,
+    held: int,
+    moves: Array,
+    scores: Array,
+    worths: Worths = None,
 ) -> None:
     """Write each kind's best move among `cards`, or NO_MOVE, and its score. Both are [KINDS]."""
     for kind in range(KINDS):
@@ -31,20 +38,22 @@ def score_kinds(
         if cards & of_kind(kind):
             card = lowest(cards & of_kind(kind))
             moves[kind] = make_move(card, best_take(takes, card))
-            scores[kind] = cautious_score(table, moves[kind], unseen & ~(1 << card), held)
+            scores[kind] = cautious_score(table, moves[kind], unseen & ~(1 << card), held, worths)
 
 
 @inline
-def cautious_move(hand: int, table: int, unseen: int, held: int) -> tuple[int, float]:
+def cautious_move(
+    hand: int, table: int, unseen: int, held: int, worths: Worths = None
+) -> tuple[int, float]:
     """Return the move with the best cautious score, and that score. No table makes this slow."""
     takes, able = scratch(TAKES, 0), hand & capturers(table)
     if able:
-        find_takes(table, takes)
+        find_takes(table, takes, worths)
     chosen, best = NO_MOVE, -np.inf
     while hand:
         card = lowest(hand)
         move = make_move(card, best_take(takes, card) if able else 0)
-        score = cautious_score(table, move, unseen, held)
+        score = cautious_score(table, move, unseen, held, worths)
         if score > best:
             chosen, best = move, score
         hand = without_lowest(hand)

@@ -32,10 +32,16 @@ HOLDINGS = KINDS * HAND
 _PAD = 10  # the highest value: an array of takes is read this far before its start
 TAKES = _PAD + FIFTEEN
 _NO_TAKE = -(1 << 60)
+Worths = Array | None  # [CARDS], from `races`; with None, a card's worth never changes
 
 
 @inline
-def worth(cards: int) -> int:
+def worth(cards: int, worths: Worths = None) -> int:
+    if worths is not None:
+        points = 0
+        while cards:
+            points, cards = points + worths[np.uint64(lowest(cards))], without_lowest(cards)
+        return points
     primes = 30 * count(cards & SEVENS) + 10 * count(cards & SIXES) + 4 * count(cards & ACES)
     return (
         7 * count(cards)
@@ -46,8 +52,8 @@ def worth(cards: int) -> int:
 
 
 @inline
-def haul_worth(table: int, move: int) -> int:
-    return worth(haul_of(move)) + POINT * is_escoba(table, take_of(move))
+def haul_worth(table: int, move: int, worths: Worths = None) -> int:
+    return worth(haul_of(move), worths) + POINT * is_escoba(table, take_of(move))
 
 
 @inline
@@ -56,7 +62,7 @@ def kind_of(card: int) -> int:
 
 
 @inline
-def find_takes(table: int, takes: Array) -> None:
+def find_takes(table: int, takes: Array, worths: Worths = None) -> None:
     """Find the subset of most worth for every total, by a knapsack: no table makes this slow.
 
     Read `takes` with `best_take` and `best_gain`.
@@ -67,7 +73,7 @@ def find_takes(table: int, takes: Array) -> None:
     cards = table
     while cards:
         card = lowest(cards)
-        entry, step = worth(1 << card) << CARDS | 1 << card, value(card)
+        entry, step = worth(1 << card, worths) << CARDS | 1 << card, value(card)
         for i in range(TAKES - 1, _PAD, -1):
             takes[i] = max(takes[i], takes[np.uint64(i - step)] + entry)
         cards = without_lowest(cards)

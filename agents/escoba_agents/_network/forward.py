@@ -1,6 +1,6 @@
 """The policy and the critic, compiled. `_training.all_actions.model` is the same in torch.
 
-`moves`, `logits` and `probabilities` are [SHORTLIST], and `features` [SHORTLIST * MOVE_FEATURES].
+`moves`, `logits` and `probabilities` are [SHORTLIST], and `features` [SHORTLIST * MOVE_INPUTS].
 `position` and `standing` are [MAX_FEATURES].
 """
 
@@ -8,25 +8,49 @@ import math
 
 import numpy as np
 
+from escoba_env._engine.cards import CARDS
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.moves import card_of
 from escoba_env._engine.play import play_move
 from escoba_env._engine.rng import draw, fraction
-from escoba_env._engine.state import State, between_deals, seat_after, side_of, unseen_by, wrap
+from escoba_env._engine.state import (
+    MAX_SEATS,
+    State,
+    between_deals,
+    seat_after,
+    side_of,
+    unseen_by,
+    wrap,
+)
 from escoba_env._support.arrays import Array
 
 from .._core.choices import Choices, place_of
 from .._heuristics.forecast import ESCOBAS, FORECAST, OUTCOMES
 from .._heuristics.hand_reading import read_hand
+from .._heuristics.races import RACES
 from .._heuristics.shortlist import SHORTLIST, shortlist
 from .._heuristics.worth import HOLDINGS, KINDS, find_holdings
 from . import layers
 from .layers import MAX_WIDTH, Net, apply
 from .move_features import MOVE_FEATURES, write_move
-from .position_features import MAX_FEATURES, put_own_knowledge, write_standing
+from .position_features import OWN_FEATURES, put_own_knowledge, standing_size, write_standing
+from .race_features import (
+    RACE_FEATURES,
+    RACE_MOVE_FEATURES,
+    find_regrets,
+    write_race_move,
+    write_races,
+)
 
-SHORTLIST_FEATURES = SHORTLIST * MOVE_FEATURES
+MAX_FEATURES = standing_size(MAX_SEATS) + OWN_FEATURES + RACE_FEATURES
+MOVE_INPUTS = MOVE_FEATURES + RACE_MOVE_FEATURES
+SHORTLIST_FEATURES = SHORTLIST * MOVE_INPUTS
+
+
+@inline
+def _reads_races(net: Net) -> bool:
+    return layers.inputs_of(net, layers.MOVE) == MOVE_INPUTS
 
 
 @inline
@@ -44,15 +68,22 @@ def score_moves(
     odds, holdings, forecast = scratch(KINDS, 1.0), scratch(HOLDINGS, 1.0), scratch(FORECAST, 1.0)
     read_hand(game, seat_after(game, game.turn, 1), odds)
     find_holdings(unseen_by(game, game.turn), odds, holdings)
-    put_own_knowledge(position, write_standing(game, forecast, position), game, holdings)
+    at = put_own_knowledge(position, write_standing(game, forecast, position), game, holdings)
+    margins, worths, regrets = scratch(RACES, 1.0), scratch(CARDS, 0), scratch(SHORTLIST, 0)
+    if _reads_races(net):
+        write_races(game, margins, worths, position[at:])
+        find_regrets(game, moves, found, regrets)
 
     context = scratch(MAX_WIDTH, np.float32(0))
     wide, narrow = scratch(MAX_WIDTH, np.float32(0)), scratch(MAX_WIDTH, np.float32(0))
     apply(net, layers.TRUNK, position, False, wide)
     apply(net, layers.CONTEXT, wide, True, context)
     for i in range(found):
-        described = features[i * MOVE_FEATURES :]
+        described = features[i * MOVE_INPUTS :]
         write_move(game, moves[i], holdings, forecast, described)
+        if _reads_races(net):
+            added = described[MOVE_FEATURES:]
+            write_race_move(game, moves[i], regrets[i], holdings, margins, worths, added)
         for unit in range(apply(net, layers.MOVE, described, False, wide)):
             wide[unit] += context[unit]
         apply(net, layers.HEAD, wide, True, narrow)
@@ -141,7 +172,9 @@ def finish_deal(game: State, net: Net, temperature: float, seed: int) -> None:
 def ask_critic(game: State, net: Net, standing: Array, forecast: Array) -> None:
     """Forecast a position between deals. It looks at no hand. `standing` gets its input."""
     wide, narrow = scratch(MAX_WIDTH, np.float32(0)), scratch(MAX_WIDTH, np.float32(0))
-    write_standing(game, scratch(FORECAST, 1.0), standing)
+    at = write_standing(game, scratch(FORECAST, 1.0), standing)
+    if _reads_races(net):
+        write_races(game, scratch(RACES, 1.0), scratch(CARDS, 0), standing[at:])
     apply(net, layers.CRITIC, standing, False, wide)
     apply(net, layers.CRITIC_HIDDEN, wide, True, narrow)
     apply(net, layers.CRITIC_OUT, narrow, True, wide)

@@ -89,3 +89,8 @@ def apply(net: Net, layer: int, inputs: Array, relu: bool, out: Array) -> int:
         place = out[block * BLOCK :]
         _sum_rows(weights[first:], rows, factors, np.int64(used) + 1, place)  # type: ignore[call-arg]
     return blocks * BLOCK
+
+
+@inline
+def inputs_of(net: Net, layer: int) -> int:
+    return net[1][layer, 1]

@@ -28,7 +28,6 @@ _SCORE_FEATURES = 4
 _PILE_FEATURES = 13
 _SHARED_FEATURES = _PLACES**3 + TABLE_FEATURES + CARD_FEATURES + _DEALS + 3
 OWN_FEATURES = CARD_FEATURES + _PLAYS_IN_DEAL + _VALUES + 1
-MAX_FEATURES = MAX_SEATS * (_SCORE_FEATURES + _PILE_FEATURES) + _SHARED_FEATURES + OWN_FEATURES
 
 
 def score_size(sides: int) -> int:
@@ -140,7 +139,7 @@ def write_standing(game: State, forecast: Array, out: Array) -> int:
 
 
 @inline
-def put_own_knowledge(out: Array, at: int, game: State, holdings: Array) -> None:
+def put_own_knowledge(out: Array, at: int, game: State, holdings: Array) -> int:
     """Write the mover's hand and place in the deal, and what the next player is likely to hold."""
     at = put_cards(out, at, game.hands[game.turn], 1.0)
     at = put_one_hot(out, at, _PLAYS_IN_DEAL, game.plays % (HAND * game.players))
@@ -150,4 +149,4 @@ def put_own_knowledge(out: Array, at: int, game: State, holdings: Array) -> None
         weights += out[at + i]
     for i in range(_VALUES):
         out[at + i] *= 4 / weights
-    out[at + _VALUES] = 4 * holdings[HAND * count(SEVEN_OF_COINS - 1)] / weights
+    return put(out, at + _VALUES, 4 * holdings[HAND * count(SEVEN_OF_COINS - 1)] / weights)

@@ -19,8 +19,9 @@ from .._heuristics.forecast import OUTCOMES
 from .layers import BLOCK, LAYERS, MAX_WIDTH
 from .move_features import MOVE_FEATURES
 from .position_features import OWN_FEATURES, standing_size
+from .race_features import RACE_FEATURES, RACE_MOVE_FEATURES
 
-FORMAT = Format("escoba-weights", 1)
+FORMAT = Format("escoba-weights", 2)
 FILE_NAME = "weights.safetensors"
 SHIPPED = Path(__file__).parent / "weights"
 _RETRAINED: tuple[str, ...] = ()  # the tables at which `ppo` is no longer `ppo-v1`
@@ -46,13 +47,25 @@ def check_line_up(name: str, trained: Rules, rules: Rules) -> None:
         raise ValueError(f"{name} was trained for {wanted}, not {players_name(rules)}")
 
 
-def layer_sizes(sides: int, width: int) -> dict[str, tuple[int, int]]:
+def layer_sizes(
+    sides: int, width: int, version: int = FORMAT.version
+) -> dict[str, tuple[int, int]]:
     """Return each layer's inputs and outputs."""
-    standing, narrow = standing_size(sides), max(width // 2, BLOCK)
-    policy = [(standing + OWN_FEATURES, width), (width, width), (MOVE_FEATURES, width)]
+    races, of_move = (RACE_FEATURES, RACE_MOVE_FEATURES) if version > 1 else (0, 0)
+    standing, narrow = standing_size(sides) + races, max(width // 2, BLOCK)
+    policy = [(standing + OWN_FEATURES, width), (width, width), (MOVE_FEATURES + of_move, width)]
     head = [(width, narrow), (narrow, 1)]
     critic = [(standing, width), (width, width), (width, sides * OUTCOMES)]
     return dict(zip(LAYERS, policy + head + critic, strict=True))
+
+
+def widened(tensors: Mapping[str, Array], sides: int) -> dict[str, Array]:
+    """Give a network of version 1 today's inputs, with weights of zero: it plays the same."""
+    padded = dict(tensors)
+    for layer, (inputs, _) in layer_sizes(sides, len(tensors["trunk.bias"])).items():
+        weight = tensors[f"{layer}.weight"]
+        padded[f"{layer}.weight"] = np.pad(weight, [(0, 0), (0, inputs - weight.shape[1])])
+    return padded
 
 
 def shipped_path(rules: Rules, first: bool = False) -> Path:
@@ -103,16 +116,16 @@ def load_weights(path: Path) -> Weights:
     tensors, facts = read_tensors(path, FORMAT)
     try:
         weights = Weights(Rules(**facts["rules"]), tensors)
-        check_tensors(tensors, weights.rules.sides, weights.width)
+        check_tensors(tensors, weights.rules.sides, weights.width, facts["version"])
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
     return weights
 
 
-def check_tensors(tensors: Mapping[str, Array], sides: int, width: int) -> None:
+def check_tensors(tensors: Mapping[str, Array], sides: int, width: int, version: int) -> None:
     if not 0 < width <= MAX_WIDTH:
         raise ValueError(f"its width is {width}, and the most is {MAX_WIDTH}")
-    for layer, (inputs, outputs) in layer_sizes(sides, width).items():
+    for layer, (inputs, outputs) in layer_sizes(sides, width, version).items():
         for name, shape in ((f"{layer}.weight", (outputs, inputs)), (f"{layer}.bias", (outputs,))):
             tensor = tensors[name]
             if tensor.shape != shape or tensor.dtype != np.float32:

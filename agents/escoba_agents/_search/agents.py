@@ -80,10 +80,11 @@ class ChampionAgent(_Searcher):
         solved = in_fifth_deal(views) & (self._in_endgame is not None)
         if self._to_win and not self._always:  # near the target, the margin isn't what matters
             solved &= (views["rounds"] > 0) | (views["target"] - views["scores"].max(axis=1) > _FAR)
-        for rows, choose in ((solved, self._in_endgame), (~solved, super())):
-            if choose and rows.any():
+        solve = (self._in_endgame or self)._choose
+        for rows, choose in ((solved, solve), (~solved, super()._choose)):
+            if rows.any():
                 chosen = moves[rows]
-                choose._choose(take_games(views, rows), seeds[rows], chosen)
+                choose(take_games(views, rows), seeds[rows], chosen)
                 moves[rows] = chosen
 
     def _search(self, view: State, seed: int) -> Search:

@@ -15,9 +15,8 @@ from .._heuristics.forecast import FORECAST, forecast_by_formula
 from .._heuristics.shortlist import shortlist
 from .._heuristics.win_chances import forecast_value
 from .._heuristics.worth import KINDS
-from .._network.forward import ask_critic, move_logits, network_move
+from .._network.forward import MAX_FEATURES, ask_critic, move_logits, network_move
 from .._network.layers import Net
-from .._network.position_features import MAX_FEATURES
 from .solver import solve
 from .worlds import deal_world, read_hands, weight_by_network, weight_by_reading
 

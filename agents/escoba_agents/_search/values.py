@@ -10,9 +10,8 @@ from escoba_env._engine.state import PLAYS, State
 from escoba_env._support.arrays import Array
 
 from .._heuristics.forecast import FORECAST, expected_margin
-from .._network.forward import ask_critic
+from .._network.forward import MAX_FEATURES, ask_critic
 from .._network.layers import Net
-from .._network.position_features import MAX_FEATURES
 
 
 def value_positions(games: Array, net: Net) -> Array:

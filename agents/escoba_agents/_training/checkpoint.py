@@ -12,14 +12,14 @@ import torch
 from escoba_env._support.arrays import Array
 from escoba_env._support.formats import Format
 
-from .._network.weights_file import check_tensors, read_tensors, write_tensors
+from .._network.weights_file import check_tensors, read_tensors, widened, write_tensors
 from .folder import CHECKPOINT
 from .learner import Learner
 from .opponents import Tensors
 from .results import Exploitability, Measurement
 from .settings import Settings, stored_settings
 
-FORMAT = Format("escoba-checkpoint", 1)
+FORMAT = Format("escoba-checkpoint", 2)
 # These change nothing that has been learnt so far, so a resumed run may set them anew.
 _FREE = ("steps", "checkpoint_seconds", "device", "precision", "evaluations", "final_deals")
 _ADAM = ("step", "exp_avg", "exp_avg_sq")
@@ -106,24 +106,30 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     try:
         if facts["sha256"] != _checksum(tensors, facts["run"]):
             raise ValueError("its contents don't match its checksum")
-        return _unpack(tensors, facts["run"])
+        return _unpack(tensors, facts["run"], facts["version"])
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def _unpack(tensors: dict[str, Array], run: dict[str, Any]) -> Checkpoint:
+def _unpack(tensors: dict[str, Array], run: dict[str, Any], version: int) -> Checkpoint:
     def under(prefix: str) -> dict[str, Array]:
         return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
     settings, networks = Settings(**run["settings"]), list[Tensors]()
+    sides = settings.rules.sides
     for index in range(run["pool"] + 1):
         networks.append(under(f"network{index}/"))
         if not settings.model:  # its kernels check no bounds
-            check_tensors(networks[-1], settings.rules.sides, len(networks[-1]["trunk.bias"]))
+            check_tensors(networks[-1], sides, len(networks[-1]["trunk.bias"]), version)
     adam = {name: {part: tensors[f"{part}/{name}"] for part in _ADAM} for name in under("step/")}
     for name, parts in adam.items():
         if {parts[part].shape for part in _ADAM[1:]} != {networks[0][name].shape}:
             raise ValueError(f"the optimiser's state doesn't fit {name}")
+    if version == 1 and not settings.model:  # the newer inputs start with no weight or momentum
+        networks = [widened(network, sides) for network in networks]
+        for part in _ADAM[1:] if adam else ():
+            for name, moment in widened(under(f"{part}/"), sides).items():
+                adam[name][part] = moment
     points: list[Any] = [[tuple(f) if isinstance(f, list) else f for f in p] for p in run["curve"]]
     curve = [Measurement(*point) for point in points]
     counts = (int(run["steps"]), int(run["updates"]), float(run["seconds"]))

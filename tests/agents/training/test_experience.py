@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from escoba_agents import Settings
+from escoba_agents import Settings, load_agent
 from escoba_agents._heuristics.forecast import ESCOBAS, WIN
 from escoba_agents._heuristics.win_chances import load_win_chances
+from escoba_agents._network.agent import shipped_net
 from escoba_agents._network.layers import pack
 from escoba_agents._network.weights_file import Weights
+from escoba_agents._search.values import value_positions
 from escoba_agents._training.all_actions.branches import Judge, judge_games
 from escoba_agents._training.all_actions.experience import _returns
 from escoba_agents._training.all_actions.learner import AllActionsLearner, _ragged_log_softmax
@@ -64,9 +66,25 @@ def test_the_compiled_critic_is_the_torch_critic(table):
         np.testing.assert_allclose(from_leader, theirs, atol=1e-5)
 
 
+def test_the_critic_learns_the_solvers_value_before_the_last_deal():
+    played, _, learner = collect()
+    ends = GameRows(40, learner.batch.rules)
+    ends.start(ends.all, ends.all)
+    for _ in range(30):
+        ends.play(ends.all, load_agent("expert")._next_moves(ends.concealed(ends.all)))
+    net, values = shipped_net(2, 2), np.empty((40, 2))
+    judge = Judge(net, load_win_chances(2, 2), ends.all)
+    judge_games(ends.games, judge, played.standings[:40], np.empty((40, 2 * (WIN + 1))), values)
+    leaders = values[ends.all, ends.games["turn"]]
+    np.testing.assert_allclose(leaders, value_positions(ends.games, net), atol=1e-9)
+    assert np.allclose(played.targets[5::6] * 20, (played.targets[5::6] * 20).round(), atol=1e-4)
+    assert not np.allclose(played.targets[5::6], played.targets[5::6].round())
+
+
 @every_lineup
 def test_full_returns_are_the_rounds_result_from_the_leaders_side(table):
-    played, weights, learner = collect(**table, trace=1.0)
+    solved = table["players"] == 2  # in a single round the solver's mean stands for the last deal
+    played, weights, learner = collect(**table, trace=1.0, rounds=1 + solved)
     rules, replay = weights.rules, GameRows(40, weights.rules)
     replay.start(replay.all, replay.all)
     before_the_deal = played.targets.reshape(40, -1, rules.sides, WIN + 1)[:, 0]

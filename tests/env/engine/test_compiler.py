@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from escoba_env._engine import last_deal
+
 RULE = """from escoba_env._engine.compiler import inline
 
 @inline
@@ -88,3 +90,10 @@ def test_a_change_in_a_module_that_is_imported_whole_is_noticed(toy, tmp_path):
     assert finish(start(toy, tmp_path)) == (8, True)
     (toy / "rule.py").write_text(RULE.format(16))
     assert finish(start(toy, tmp_path)) == (9, True)
+
+
+def test_no_two_compiled_parts_of_the_solver_share_a_name():
+    parts = [
+        it for it in vars(last_deal).values() if getattr(it, "__module__", "") == last_deal.__name__
+    ]
+    assert len({part.__qualname__ for part in parts}) == len(parts) > 10

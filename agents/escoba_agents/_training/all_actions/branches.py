@@ -1,16 +1,25 @@
 """The compiled part of collecting experience: decisions, and a branch for each move not made.
 
 Luck drowns the difference between two moves, so the learner also tries its other plausible moves
-on the same hidden cards, plays each branch to the end of the deal, and asks the critic. That gives
-all-actions advantages: one for every move of a decision, not only for the one sampled.
+on the same hidden cards, plays each branch to the end of the deal, and asks the critic or, before
+two players' last deal, the solver. That gives all-actions advantages: one for every move of a
+decision, not only for the one sampled.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from escoba_env._engine.cards import nth
 from escoba_env._engine.compiler import inline, kernel
-from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.intrinsics import count, scratch
+from escoba_env._engine.last_deal import (
+    LAST_DEAL,
+    SPLITS,
+    is_solvable,
+    solve_if_last_deal,
+    solved_margin,
+)
 from escoba_env._engine.play import play_move
 from escoba_env._engine.rng import draw
 from escoba_env._engine.scoring import over_the_others
@@ -21,10 +30,8 @@ from ..._heuristics.forecast import FORECAST, OUTCOMES, WIN, expected_margin, wr
 from ..._heuristics.shortlist import SHORTLIST
 from ..._heuristics.win_chances import forecast_value, has_win_chances, result_value
 from ..._network import forward
-from ..._network.forward import SHORTLIST_FEATURES
+from ..._network.forward import MAX_FEATURES, MOVE_INPUTS, SHORTLIST_FEATURES
 from ..._network.layers import Net
-from ..._network.move_features import MOVE_FEATURES
-from ..._network.position_features import MAX_FEATURES
 
 # A decision's options lie together, from `first` on. `made` is the one that the game went on with.
 DECISION = np.dtype([(name, np.int64) for name in ("row", "side", "deal", "first", "made")])
@@ -48,7 +55,7 @@ class Buffers(NamedTuple):
     decisions: Array  # [D] DECISION
     positions: Array  # [D, position features]
     options: Array  # [M] OPTION
-    features: Array  # [M, MOVE_FEATURES]
+    features: Array  # [M, MOVE_INPUTS]
 
 
 @inline
@@ -101,13 +108,47 @@ def _value(game: State, forecast: Array, win_chances: Array, side: int, seed: in
 
 
 @inline
+def _is_solved(game: State) -> bool:
+    """Tell whether the solver judges this position between deals, in place of the critic."""
+    return game.plays == LAST_DEAL and game.rounds == 1 and is_solvable(game)
+
+
+@inline
+def _solve_last_deal(game: State, forecast: Array) -> None:
+    """Write the mean result of all the last deals, played perfectly."""
+    games, result = scratch(1, game), scratch(FORECAST, 1.0)
+    left = game.hands[0] | game.hands[1]
+    for i in range(2 * OUTCOMES):
+        forecast[i] = 0
+    for places in range(1 << 2 * HAND):
+        if count(places) == HAND:
+            games[0] = game
+            hand = 0
+            for i in range(HAND):
+                hand |= 1 << nth(left, nth(places, i))
+            games[0].hands[game.turn], games[0].hands[1 - game.turn] = hand, left ^ hand
+            solve_if_last_deal(games[0])
+            write_result(games[0], result)
+            for i in range(2 * OUTCOMES):
+                forecast[i] += result[i] / SPLITS
+
+
+@inline
+def _value_of_leaf(game: State, judge: Judge, side: int, seed: int) -> float:
+    if _is_solved(game):
+        return solved_margin(game) * (1 if side == game.turn else -1)
+    forecast = scratch(FORECAST, 1.0)
+    _judge(game, judge.net, False, scratch(MAX_FEATURES, np.float32(0)), forecast)
+    return _value(game, forecast, judge.win_chances, side, seed)
+
+
+@inline
 def _try_branch(game: State, move: int, judge: Judge, seed: int) -> float:
-    branch, forecast = scratch(1, game), scratch(FORECAST, 1.0)
+    branch = scratch(1, game)
     branch[0] = game
     play_move(branch[0], move)
     forward.finish_deal(branch[0], judge.net, 1.0, seed)
-    _judge(branch[0], judge.net, False, scratch(MAX_FEATURES, np.float32(0)), forecast)
-    return _value(branch[0], forecast, judge.win_chances, side_of(game, game.turn), seed)
+    return _value_of_leaf(branch[0], judge, side_of(game, game.turn), seed)
 
 
 @inline
@@ -161,8 +202,8 @@ def decide(
                 decision.made = counts.options
             if i != made or not self_play[row]:
                 option.value = _try_branch(game, moves[i], judge, seed)
-            for feature in range(MOVE_FEATURES):
-                described[feature] = features[i * MOVE_FEATURES + feature]
+            for feature in range(MOVE_INPUTS):
+                described[feature] = features[i * MOVE_INPUTS + feature]
             counts.options += 1
 
 
@@ -172,5 +213,7 @@ def judge_games(games: Array, judge: Judge, inputs: Array, forecasts: Array, val
     for row in range(len(games)):
         game, seed = games[row], judge.seeds[row]
         _judge(game, judge.net, game.plays == 0, inputs[row], forecasts[row])
+        if _is_solved(game):
+            _solve_last_deal(game, forecasts[row])
         for side in range(game.sides):
             values[row, side] = _value(game, forecasts[row], judge.win_chances, side, seed)

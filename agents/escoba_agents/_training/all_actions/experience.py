@@ -13,8 +13,7 @@ from ..._heuristics.forecast import ESCOBAS, OUTCOMES, WIN
 from ..._heuristics.shortlist import SHORTLIST
 from ..._heuristics.win_chances import load_win_chances
 from ..._network.layers import Net
-from ..._network.move_features import MOVE_FEATURES
-from ..._network.position_features import OWN_FEATURES, standing_size
+from ..._network.weights_file import layer_sizes
 from ..opponents import Opponents
 from ..settings import Settings
 from ..threads import Threads
@@ -44,14 +43,16 @@ class Collector:
     def __init__(self, settings: Settings, batch: GameRows, threads: Threads) -> None:
         self._settings, self._batch, self._threads = settings, batch, threads
         most = _SHARE * PLAYS + 1
+        sizes = layer_sizes(settings.rules.sides, settings.width)
+        self._inputs = {layer: inputs for layer, (inputs, _) in sizes.items()}
         # Room for the worst case. Only the pages that are written take memory.
         self._buffers = [
             branches.Buffers(
                 np.zeros(1, branches.COUNTS),
                 np.empty(most, branches.DECISION),
-                np.empty((most, standing_size(settings.rules.sides) + OWN_FEATURES), np.float32),
+                np.empty((most, self._inputs["trunk"]), np.float32),
                 np.empty(most * SHORTLIST, branches.OPTION),
-                np.empty((most * SHORTLIST, MOVE_FEATURES), np.float32),
+                np.empty((most * SHORTLIST, self._inputs["move"]), np.float32),
             )
             for _ in range(0, settings.games, _SHARE)
         ]
@@ -60,7 +61,7 @@ class Collector:
         games, rules = self._batch.games, self._batch.rules
         per_deal = HAND * rules.players
         shape = (PLAYS // per_deal + 1, len(games))  # before each deal, and after the last
-        standings = np.empty((*shape, standing_size(rules.sides)), np.float32)
+        standings = np.empty((*shape, self._inputs["critic"]), np.float32)
         forecasts = np.empty((*shape, rules.sides * OUTCOMES))
         values = np.empty((*shape, rules.sides))
         escobas = np.zeros((*shape, rules.sides))
@@ -91,6 +92,8 @@ class Collector:
 
         made = _joined(self._buffers)
         bounds = np.append(made.decisions["first"], len(made.options))
+        if (rules.players, rules.rounds) == (2, 1):  # the solver has taken out the last deal's luck
+            forecasts[-1] = forecasts[-2]
         outcomes = forecasts.reshape(*shape, rules.sides, OUTCOMES)
         targets = _returns(outcomes, self._settings.trace)
         explained = _explained_variance(outcomes[:-1], targets, rules.rounds == 1)

@@ -16,7 +16,7 @@ from ..._core.agent import Agent
 from ..._heuristics.forecast import ESCOBAS, OUTCOMES
 from ..._network.agent import NetworkAgent
 from ..._network.layers import pack
-from ..._network.weights_file import Weights, load_weights, save_weights, shipped_path
+from ..._network.weights_file import Weights, load_weights, save_weights, shipped_path, widened
 from ..learner import Learner, Part, Terms, in_parts, split
 from ..opponents import Tensors
 from ..ranks import Ranks, has_fast_bf16
@@ -98,7 +98,7 @@ def _first_weights(settings: Settings) -> Weights:
         path = shipped_path(settings.rules, first=settings.init.lower() != "ppo")
     weights = load_weights(path)
     weights.check_rules(settings.init, settings.rules)
-    return weights
+    return Weights(weights.rules, widened(weights.tensors, weights.rules.sides))
 
 
 def _ragged_log_softmax(logits: Tensor, owners: Tensor, lists: int) -> Tensor:
