@@ -90,7 +90,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("agents", nargs="*", help="for savings and coverage")
-    parser.add_argument("--deals", type=int, default=1000)
+    parser.add_argument("--deals", type=int, default=500)
     parser.add_argument("--runs", type=int, default=500)
     parsed = parser.parse_args()
     parts[parsed.part](parsed)

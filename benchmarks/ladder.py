@@ -1,11 +1,13 @@
 """The ladder of the built-in agents, and strength against time a move.
 
-It takes about an hour of one core. Finished deals are kept in --out, so a rerun goes on from
+The champion's rows against a known agent are adjusted for luck. It takes a few hours of one
+core. Finished deals are kept in --out, so a rerun goes on from
 them. No agent was tuned on this seed.
 """
 
 import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -23,48 +25,42 @@ GAMES = {
     "two, prime by points": Rules(rounds=1, prime="points"),
     "two, prime by sevens": Rules(rounds=1, prime="sevens"),
 }
-ISMCTS = "escoba_agents.openspiel:ISMCTSAgent:simulations=60"
 PARTS = {
     "ladder": [
         ("two", "greedy", "random", 200_000),
         ("two", "expert", "random", 200_000),
         ("two", "expert", "greedy", 200_000),
-        ("two", "ppo", "random", 50_000),
-        ("two", "ppo", "greedy", 50_000),
-        ("two", "ppo", "expert", 100_000),
+        ("two", "ppo-v1", "random", 50_000),
+        ("two", "ppo-v1", "greedy", 50_000),
+        ("two", "ppo-v1", "expert", 100_000),
         ("two", "search", "expert", 4500),
-        ("two", "champion", "expert", 6000),
-        ("two", "champion", "ppo", 1800),
-        ("two", "champion", "search", 2400),
     ],
+    "ppo": [("two", "ppo", rival, 40_000) for rival in ("expert", "ppo-v1")],
+    "champion": [("two", "champion", rival, 400) for rival in ("ppo-v1", "expert")],
     "players": [
         *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
         *((game, "champion", "ppo", 700) for game in ("three", "four")),
         ("teams", "champion", "ppo", 1200),
         *((f"two, prime by {prime}", "ppo", "expert", 20_000) for prime in ("points", "sevens")),
     ],
-    "matches": [
-        ("two, to 21", "champion", "expert", 250),
-        ("two, to 21", "champion:worlds=16", "champion:worlds=16,to_win=false", 800),
-    ],
+    "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
     "time": [
-        *(("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)),
-        *(("two", f"champion:worlds={n}", "expert", 6000) for n in (8, 64)),
+        ("two", f"champion:worlds={n}", "ppo-v1", deals)
+        for n, deals in ((16, 400), (128, 400), (4000, 50))
     ],
-    "outside": [("two", "champion", ISMCTS, 80)],
 }
 
 
 def plot(results, path):
     figure = Figure(figsize=(6.8, 4), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="ms a move", ylabel="points a round over expert")
-    for name in ("champion", "search", "ppo"):
+    axes = figure.add_subplot(xscale="log", xlabel="ms a move", ylabel="points a round over ppo-v1")
+    for name in ("champion", "ppo"):
         rows = [r for r in results if r.name.split(":")[0] == name]
         rows.sort(key=lambda row: row.seconds_per_move)
         times, margins = [r.seconds_per_move * 1e3 for r in rows], [r.margin for r in rows]
         reach = [r.margin_ci[1] - r.margin for r in rows]
         axes.errorbar(times, margins, reach, marker="o", capsize=3, label=name)
-    axes.legend(loc="lower left", title="with 95% intervals")
+    axes.legend(loc="lower right", title="with 95% intervals")
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
@@ -79,13 +75,16 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     print("| game | agent | against | deals | points a round | wins | ms a move, each |")
     print("|---|---|---|---|---|---|---|")
-    over_expert = []
+    over_v1 = []
     for game, agent, rival, deals in (
         row for part in options.parts or PARTS for row in PARTS[part]
     ):
         kept = options.out / (re.sub(r"\W+", "_", f"{game} {agent} {rival}") + ".jsonl")
         how = {"deals": deals, "seed": SEED, "workers": options.workers, "progress": True}
+        how["adjust_luck"] = game == "two" and agent.startswith("champion")
         ours, theirs = match([agent, rival], GAMES[game], resume=kept, **how).agents
+        if how["adjust_luck"]:
+            ours = replace(ours, margin=ours.adjusted_margin, margin_ci=ours.adjusted_margin_ci)
         (low, high), (least, most) = ours.margin_ci, ours.win_rate_ci
         print(
             f"| {game} | `{agent}` | `{rival}` | {deals:,} "
@@ -94,10 +93,10 @@ def main():
             f"| {ours.seconds_per_move * 1e3:.2g}, {theirs.seconds_per_move * 1e3:.2g} |",
             flush=True,
         )
-        if (game, rival) == ("two", "expert"):
-            over_expert.append(ours)
-    if not options.parts:
-        plot(over_expert, options.out / "strength.png")
+        if (game, rival) == ("two", "ppo-v1"):
+            over_v1.append(ours)
+    if {"ppo", "champion", "time"} <= set(options.parts or PARTS):
+        plot(over_v1, options.out / "strength.png")
 
 
 if __name__ == "__main__":
