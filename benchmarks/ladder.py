@@ -41,13 +41,10 @@ PARTS = {
         *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
         *((game, "champion", "ppo", 700) for game in ("three", "four")),
         ("teams", "champion", "ppo", 1200),
-        *((f"two, prime by {prime}", "ppo", "expert", 20_000) for prime in ("points", "sevens")),
+        *((f"two, prime by {prime}", "ppo-v1", "expert", 20_000) for prime in ("points", "sevens")),
     ],
     "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
-    "time": [
-        ("two", f"champion:worlds={n}", "ppo-v1", deals)
-        for n, deals in ((16, 400), (128, 400), (4000, 50))
-    ],
+    "time": [("two", f"champion:worlds={n}", "ppo-v1", 400) for n in (16, 128)],
 }
 
 

@@ -106,7 +106,7 @@ def escoba_exploitability():
     from escoba_agents import Endgame, endgames
 
     game = Endgame(endgames("test")[0])
-    return lambda: game.information_sets if game.exploitability("ppo") else 0
+    return lambda: game.information_sets if game.exploitability("ppo-v1") else 0
 
 
 def openspiel_exploitability(name):

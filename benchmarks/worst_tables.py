@@ -7,7 +7,7 @@ import time
 from escoba_agents import load_agent
 from escoba_env import BatchEnv, Game, parse_cards
 
-AGENTS = ("random", "greedy", "expert", "search", "ppo", "champion")
+AGENTS = ("random", "greedy", "expert", "search", "ppo-v1", "champion")
 GAMES = 1024
 
 

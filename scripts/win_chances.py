@@ -29,7 +29,7 @@ def round_outcomes(rules, rounds):
     """Return the points by side of rounds that side 0 leads, and the share of each outcome."""
     table = GameRows(rounds, rules)
     table.start(table.all, draws(1, 0, rounds), np.full(rounds, rules.players - 1))
-    player = seat(enter("ppo"), table)
+    player = seat(enter("ppo-v1"), table)
     for _ in range(PLAYS):
         table.play(table.all, player.choose(table.all))
     points = table.games["points"][:, : rules.sides].astype(np.int64)

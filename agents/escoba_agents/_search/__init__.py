@@ -1,1 +1,1 @@
-"""Determinised Monte Carlo search, and the exact solver of the last deal."""
+"""Determinised Monte Carlo search, and the exact solvers of the last two deals."""
