@@ -111,7 +111,7 @@ class EscobaVecEnv(VecEnv):
         return self.env_method("render")
 
     def close(self) -> None:
-        """Do nothing: the environment holds no process or file."""
+        self._games.opponents.close()
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -67,6 +67,9 @@ class Run:
             early = dict(kept.early) if kept else {}
             if record:
                 early = {deal: block for deal, block in early.items() if block.records}
+            if waiting := sum(self.totals.deals <= deal < self._deals for deal in early):
+                trust = describe_check(self._fixture, None)
+                notify(f"reusing {counted(waiting, 'deal')} that finished out of turn; {trust}")
             if scheduler.singly:
                 stack.push(lambda kind, *_: self._broke_off(kind, early, kept, records))
             keep = functools.partial(kept.add, early=True) if kept else lambda _: None
@@ -124,7 +127,7 @@ class Run:
             and issubclass(kind, KeyboardInterrupt)
             and (done := self.totals.deals + len(early))
         ):
-            where = "the same command goes on from there" if kept else "--resume FILE keeps them"
+            where = f"they are in {kept.name}" if kept else "--resume FILE would keep them"
             if self.totals.deals:
                 margin = f"{self.totals.margin(0)[0]:+.3f} over the first {self.totals.deals:,}"
                 where = f"the first agent's margin is {margin}, and {where}"

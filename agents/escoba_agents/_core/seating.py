@@ -75,7 +75,7 @@ def seat(
         build = agent.sibling
     player = InstancePlayer(entrant.name, build, batch, on_fault or stop)
     player.waits = isinstance(agent, Asking) or is_async(optional(agent, "act"))
-    dismiss(entrant.name, agent)  # it only showed that the bot can be built
+    player.idle = agent if optional(agent, "match_over") else None
     return player
 
 
@@ -119,6 +119,9 @@ class BuiltInPlayer(Player):
 class InstancePlayer(Player):
     """One instance a slot: `reset` before each game if it has that, and otherwise built afresh."""
 
+    idle: Any = None  # the instance that only showed that the bot can be built
+    _closed = False
+
     def __init__(
         self, name: str, build: Callable[[], Any], batch: GameRows, on_fault: OnFault
     ) -> None:
@@ -127,7 +130,7 @@ class InstancePlayer(Player):
         self._unprepared: dict[int, int] = {}  # the seeds of slots yet to move in their game
 
     def begin(self, rows: Array, seats: Array, seeds: Array) -> None:
-        slots = rows * self._batch.rules.players + seats
+        slots, self._closed = rows * self._batch.rules.players + seats, False
         self._unprepared.update(zip(slots.tolist(), seeds.tolist(), strict=True))
 
     def choose(self, rows: Array) -> Array:
@@ -160,8 +163,9 @@ class InstancePlayer(Player):
         return counts
 
     def close(self) -> None:
-        while self._agents:
-            dismiss(self._name, self._agents.popitem()[1])
+        for agent in () if self._closed else (*self._agents.values(), self.idle):
+            dismiss(self._name, agent)
+        self._closed = True
 
     def prepare(self) -> None:
         """Build or reset the new games' instances now, rather than at their first moves."""
@@ -172,7 +176,6 @@ class InstancePlayer(Player):
     def _prepare(self, slot: int, seat: int, seed: int) -> None:
         agent = self._agents.pop(slot, None)
         if not hasattr(agent.policy if isinstance(agent, PolicyAgent) else agent, "reset"):
-            dismiss(self._name, agent)
             agent = self._build()
             agent = agent if hasattr(agent, "act") else PolicyAgent(self._name, agent)
         if hasattr(agent, "reset"):

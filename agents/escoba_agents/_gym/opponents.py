@@ -27,7 +27,8 @@ class Opponents:
             raise ValueError("the list of opponents is empty")
         players = [seat(enter(agent), self._batch) for agent in listed]
         self._listed = range(self._listed.stop, self._listed.stop + len(players))
-        self._players = {n: p for n, p in self._players.items() if n in self._number}
+        for number in [n for n in self._players if n not in self._number]:
+            self._players.pop(number).close()
         self._players.update(zip(self._listed, players, strict=True))
 
     def begin(self, rows: Array, learner_seats: Array, choices: Array, seeds: Array) -> None:
@@ -46,6 +47,10 @@ class Opponents:
         for player, own in self._groups(rows):
             moves[own] = player.choose(rows[own])
         return moves
+
+    def close(self) -> None:
+        for player in self._players.values():
+            player.close()
 
     def _groups(self, rows: Array) -> list[tuple[Player, Array | slice]]:
         if len(self._players) == 1:

@@ -39,6 +39,9 @@ class EscobaGymEnv(gymnasium.Env[Observation, Any]):
         """Play this agent, or one of this list, from the next episode on."""
         self._games.opponents.replace(opponent)
 
+    def close(self) -> None:
+        self._games.opponents.close()
+
     def action_masks(self) -> Array:
         """Return bool [actions]: the legal actions."""
         return self._games.action_masks()[0]

@@ -58,6 +58,9 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         """Play this agent, or one of this list, in episodes that begin from now on."""
         self._games.opponents.replace(opponent)
 
+    def close_extras(self, **_: Any) -> None:
+        self._games.opponents.close()
+
     def action_masks(self) -> Array:
         """Return bool [num_envs, actions]: the legal actions."""
         return self._games.action_masks()

@@ -13,6 +13,7 @@ from escoba_env._support.checks import check_int
 from .._core.agent import Asking, BuiltInAgent
 from .._core.entrants import load_agent
 from .._core.errors import BotFailure
+from .._core.seating import dismiss
 from .._core.stopping import check_stop
 from .._core.waiting import settled
 from .prompt import VERSION, write_prompt, write_retry
@@ -64,6 +65,9 @@ class TextAgent(Asking):
             self._fallback._reseed(seed)
         elif reset := getattr(self._fallback, "reset", None):
             settled(reset(seat, rules, seed))
+
+    def match_over(self) -> None:
+        dismiss("the fallback", self._fallback)
 
     def act(self, view: View) -> Move:
         view._check_to_move()

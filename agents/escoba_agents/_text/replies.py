@@ -6,32 +6,38 @@ from escoba_env import Move, View, parse_cards
 from escoba_env._internal import refusal
 
 _READ = 20_000  # characters, from the reply's end
-_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL | re.IGNORECASE)
+_UNCLEAR = "it mentions legal moves, and doesn't say which it chooses"
+_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 _DECORATION = re.compile(r"""[*_`"'<>\[\]{}$\u2018\u2019\u201c\u201d]|\\(?:boxed|text)""")
 _CARD = r"\b[A2-7JHK][oceb]\b"
 _MOVE = rf"{_CARD}(?: *\+ *{_CARD})*"
 # From the surest sign of the choice to the weakest.
+_DECLARED = re.compile(rf"^[ #-]*(?:my |final )*(?:move|answer) *[:=]\s*({_MOVE})", re.I | re.M)
 _NAMED = re.compile(
-    rf"\b(?:move|answer)(?: is *:?| *[:=])\s*({_MOVE})|\A\s*({_MOVE})[.!\s]*\Z", re.I
+    rf"(?<!worst )\b(?:move|answer)(?: is *:?| *[:=])\s*({_MOVE})|\A\s*({_MOVE})[.!\s]*\Z", re.I
 )
 _CHOSEN = re.compile(rf"\b(?:i|ill|i will|lets) (?:play|choose|pick|go with):? +({_MOVE})", re.I)
-_MENTIONED = re.compile(f"({_MOVE})")
+_MENTIONED = re.compile(rf"(?!He [a-z])({_MOVE})")
+_DOUBT = re.compile(r"\b(?:not|never|dont|wont|cant|cannot|shouldnt|avoid|worst|bad)\b", re.I)
 
 
 def read_move(reply: str, view: View) -> Move:
     """Return the legal move that a reply chooses, or raise ValueError with the reason."""
     text = _DECORATION.sub("", _THOUGHTS.sub("", reply[-_READ:]))
-    if named := list(_NAMED.finditer(text)):
-        return _meant(named[-1][1] or named[-1][2], view)
-    if len(chosen := {found.lower() for found in _CHOSEN.findall(text)}) == 1:
-        return _meant(chosen.pop(), view)
+    if declared := _DECLARED.findall(text):
+        return _meant(declared[-1], view)
+    for sign in (_NAMED, _CHOSEN):
+        if len(chosen := {it[it.lastindex or 0].lower() for it in sign.finditer(text)}) > 1:
+            raise ValueError(_UNCLEAR)
+        if chosen:
+            return _meant(chosen.pop(), view)
     legal = {frozenset((move.card, *move.take)): move for move in view.legal_moves()}
     for part in (text, text.strip().rpartition("\n")[2]):
         mentioned = {legal.get(frozenset(_cards(found))) for found in _MENTIONED.findall(part)}
-        if len(moves := [move for move in mentioned if move]) == 1:
+        if len(moves := [move for move in mentioned if move]) == 1 and not _DOUBT.search(part):
             return moves[0]
     if any(frozenset(_cards(found)) in legal for found in _MENTIONED.findall(text)):
-        raise ValueError("it names several legal moves, and doesn't say which it chooses")
+        raise ValueError(_UNCLEAR)
     raise ValueError("it names none of the legal moves")
 
 

@@ -1,8 +1,10 @@
 """Bots that wait: async methods, many games in flight, and the end of the match."""
 
 import asyncio
+import itertools
 import random
 import threading
+import traceback
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from escoba_agents import AgentError, SequentialTest, match, tournament
 from escoba_agents._arena.playing import scheduler
 from escoba_agents._arena.resuming.progress_file import ProgressFile
+from escoba_agents._core.stopping import stop_event
 from escoba_env import Rules
 from escoba_env.records import read_records
 
@@ -18,13 +21,16 @@ CLOSING = """
 import os
 
 class Bot:
+    closed = False
     def __init__(self):
         open("built", "a").write("x")
     def reset(self, seat, rules, seed):
         pass
     def act(self, view):
+        assert not Bot.closed
         return view.legal_moves()[0]
     def match_over(self):
+        Bot.closed = True
         open("closed", "a").write("x")
 """
 
@@ -120,6 +126,34 @@ def test_every_instance_is_told_once_that_the_match_is_over(terms, tmp_path, mon
     deals = 5000 if "until_decided" in terms else 4
     match(["bot.py:Bot", "expert"], ROUND, deals=deals, **terms)
     assert Path("built").read_text() == Path("closed").read_text() != ""
+
+
+def test_a_bot_that_once_fails_to_load_forfeits_one_game():
+    built = itertools.count()
+
+    class Flaky(Async):
+        def __init__(self):
+            loading = any(frame.name == "seat" for frame in traceback.extract_stack())
+            assert not loading or next(built) != 1
+
+    agent = match([Flaky, "greedy"], ROUND, deals=20, concurrency=8, on_error="forfeit").agents[0]
+    assert agent.faults == 1
+
+
+def test_no_fault_that_comes_with_an_interrupt_is_kept(tmp_path):
+    arrived = threading.Barrier(4, timeout=60)
+
+    class Killed(Plain):
+        def act(self, view):
+            if arrived.wait() == 0:
+                raise KeyboardInterrupt
+            stop_event().wait(60)
+            raise ChildProcessError
+
+    terms = {"deals": 2, "concurrency": 4, "on_error": "forfeit", "resume": tmp_path / "kept"}
+    with pytest.raises(KeyboardInterrupt):
+        match([Killed, "greedy"], ROUND, **terms)
+    assert not terms["resume"].exists()
 
 
 def test_an_async_bots_error_is_a_fault_like_any_other():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import psutil
 import pytest
@@ -126,6 +127,15 @@ def test_a_program_that_cannot_start_is_refused_and_no_shell_reads_it(program):
         load_agent("program:run=node 'bot.js")
     match([program("plain > made; touch made $(touch made)"), "greedy"], ROUND, deals=1)
     assert not Path("made").exists()
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_closing_an_environment_ends_its_opponent(program, make):
+    env = make("Escoba-v0", opponent=program("plain"), players=3)
+    for seed in range(5):
+        env.reset(seed=seed)
+    env.close()
+    assert not any(map(psutil.pid_exists, started()))
 
 
 def test_a_roster_finds_a_program_beside_itself_and_sees_its_edits(program, capsys):

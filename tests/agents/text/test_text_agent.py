@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 import sys
+import threading
 import types
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class First:
         ('{"reason": "not Ab", "move": "7O+3B+5E"}', "7o+5e+3b"),
         ("The answer is $\\boxed{Ab}$", "Ab"),
         ("Move: Ab\nWait, no.\nMove: 5c", "5c"),
+        ("Move: Ab\nThe worst move is 5c.", "Ab"),
         ("With 4c and 4e there, the best is 7o+4c+4e, I think", "7o+4c+4e"),
     ],
 )
@@ -50,7 +52,10 @@ def test_a_move_is_read_out_of_a_chatty_reply(reply, move):
     ("reply", "reason"),
     [
         ("", "none of the legal moves"),
-        ("Either Ab or 5c.", "several legal moves"),
+        ("Either Ab or 5c.", "doesn't say which"),
+        ("Best move: Ab\nAlternative move: 5c", "doesn't say which"),
+        ("I will not play 5c", "doesn't say which"),
+        ("<think>one possible move: 5c, but then", "none of the legal moves"),
         ("Move: 7o", "can capture in several ways"),
         ("Ab is bad. Move: Kc", "in the hand"),
         pytest.param("7o+" * 10**6, "none of the legal moves", id="endless"),
@@ -85,6 +90,17 @@ def test_retries_and_fallbacks_are_counted_and_kept(terms, tmp_path):
     again = match(field, ROUND, **terms)
     assert again == played and again.reused_deals == 2
     assert len(talk.read_text().splitlines()) == asked  # no kept deal was paid for twice
+
+
+def test_a_match_resumes_with_a_client_that_cannot_be_pickled_but_not_with_another_model(tmp_path):
+    def field(model):
+        lock = threading.Lock()
+        return [TextAgent(lambda prompt: lock and model and first_move(prompt)), "greedy"]
+
+    terms = {"deals": 1, "resume": tmp_path / "kept"}
+    assert [match(field("small"), ROUND, **terms).reused_deals for _ in range(2)] == [0, 1]
+    with pytest.raises(ValueError, match="have changed"):
+        match(field("large"), ROUND, **terms)
 
 
 def test_plain_and_async_functions_play_alike():

@@ -91,4 +91,6 @@ class Lanes:
         for thread in threads:
             thread.join(max(deadline - time.monotonic(), 0))
         while not self._results.empty():
-            self._take(*self._results.get())
+            job, game = self._results.get()
+            if isinstance(game, Block) and not game.incidents:  # Ctrl-C may have caused the fault
+                self._take(job, game)

@@ -163,9 +163,11 @@ class Scheduler:
         try:
             yield referee
         finally:
-            if self._idle is self._workers.idle_referees:
+            # The match may have ended while its bot waited, or the bot failed to load just now.
+            sound = referee.usable == (self.usable or referee.usable)
+            if sound and self._idle is self._workers.idle_referees:
                 self._idle.append(referee)
-            else:  # the match ended while its bot was waiting
+            else:
                 referee.close()
 
     def _play_game(self, deal: range, rotation: int) -> Block:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import functools
 import hashlib
 import inspect
 import marshal
@@ -24,6 +25,7 @@ from ..._core.program import split_command
 from ..._core.registry import BUILT_IN
 from ..._heuristics.win_chances import WIN_CHANCES_FILE
 from ..._network.weights_file import shipped_path
+from ..._text.agent import TextAgent
 from ..._text.transcript import is_transcript
 
 _PACKAGE = Path(__file__).parents[2]
@@ -162,12 +164,31 @@ def _object_parts(agent: Any) -> Iterator[Any]:
         if isinstance(agent, BuiltInAgent):  # a match doesn't use its own random stream
             agent = copy.copy(agent)
             agent._reseed(0)
-        if not inspect.isclass(agent):
+        if isinstance(agent, TextAgent):
+            yield from _asking_parts(agent)
+        elif not inspect.isclass(agent):
             _, arguments, *state = agent.__reduce_ex__(2)
             arguments = [argument for argument in arguments if argument is not type(agent)]
             yield hashlib.sha256(cloudpickle.dumps((arguments, state))).digest()
     except Exception:
         yield uuid.uuid4().hex
+
+
+def _asking_parts(agent: TextAgent) -> Iterator[Any]:
+    """Take the function's code and plain values, and not its client, which pickles badly."""
+    ask, given = agent._asker, list(vars(agent).values())
+    if isinstance(ask, functools.partial):
+        ask, given = ask.func, [*given, *ask.args, *ask.keywords.values()]
+    if inspect.isfunction(ask):
+        given += [*(ask.__defaults__ or ()), *(it.cell_contents for it in ask.__closure__ or ())]
+        given += [
+            it for name in ask.__code__.co_names if isinstance(it := ask.__globals__.get(name), str)
+        ]
+    else:
+        given += getattr(getattr(ask, "__self__", ask), "__dict__", {}).values()
+    yield _code(ask if inspect.isroutine(ask) else type(ask).__call__)
+    yield [value for value in given if isinstance(value, int | float | str)]
+    yield type(agent._fallback).__qualname__
 
 
 def _code(function: Any) -> str | bytes:
