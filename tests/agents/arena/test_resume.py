@@ -119,10 +119,11 @@ def test_another_match_is_refused_and_nothing_is_lost(tmp_path, options, message
         ("escoba_agents.sb3:MaskablePPOAgent:path=model", "model.zip", True),
         ("run", "run/weights.safetensors", True),
         ("run", "run/curve.png", False),
-        ("ppo", "shipped/v1/two_players.safetensors", True),
-        ("champion", "shipped/v1/two_players.safetensors", True),
+        ("ppo", "shipped/two_players.safetensors", True),
+        ("ppo-v1", "shipped/two_players.safetensors", False),
+        ("champion", "shipped/two_players.safetensors", True),
         ("ppo", "shipped/v1/teams.safetensors", False),
-        ("expert", "shipped/v1/two_players.safetensors", False),
+        ("expert", "shipped/two_players.safetensors", False),
     ],
 )
 def test_a_fingerprint_follows_the_files_that_a_bot_uses(
