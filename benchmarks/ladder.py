@@ -36,7 +36,7 @@ PARTS = {
         ("two", "search", "expert", 4500),
     ],
     "ppo": [("two", "ppo", rival, 40_000) for rival in ("expert", "ppo-v1")],
-    "champion": [("two", "champion", rival, 400) for rival in ("ppo-v1", "expert")],
+    "champion": [("two", "champion", rival, 200) for rival in ("ppo-v1", "expert")],
     "players": [
         *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
         *((game, "champion", "ppo", 700) for game in ("three", "four")),
@@ -44,7 +44,7 @@ PARTS = {
         *((f"two, prime by {prime}", "ppo-v1", "expert", 20_000) for prime in ("points", "sevens")),
     ],
     "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
-    "time": [("two", f"champion:worlds={n}", "ppo-v1", 400) for n in (16, 128)],
+    "time": [("two", f"champion:worlds={n}", "ppo-v1", 200) for n in (16, 128)],
 }
 
 

@@ -12,7 +12,7 @@ from .monte_carlo import MAX_WORLDS, Search
 from .resolver import Resolver, in_fifth_deal
 from .tree import MAX_LEAVES
 
-_WORLDS_TO_SOLVE, _LEAVES_A_WORLD, _SOLVING_MOVES = 400, 1000, 50
+_WORLDS_TO_SOLVE, _LEAVES_A_WORLD, _SOLVING_MOVES = 400, 375, 50
 _FAR = 8  # points from the target
 
 

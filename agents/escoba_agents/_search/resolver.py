@@ -22,7 +22,7 @@ from .tree import TooLarge, Tree, build_tree
 from .values import take_back_plays
 
 FIFTH_DEAL = LAST_DEAL - 2 * HAND  # the plays before it
-TOLERANCE = 0.0005
+_TOLERANCE, _ROUGHLY = 0.0005, 0.002  # for a whole deal, and for the rest of one
 _EARLIER = ShippedAgent(temperature=2.0)
 # How a hand is read: by a policy, with something added to each chance. Trusting the network to
 # describe the other player would let it gain by playing otherwise.
@@ -71,7 +71,7 @@ def roots_of(views: Array, first: int) -> Array:
 def equilibrium_values(root: Array, view: State) -> Array:
     """Return the round's margin after each of a view's moves, and then other views' moves."""
     tree, player = build_tree(root), int(view["plays"]) % 2
-    policies = find_equilibrium(tree, TOLERANCE)[0]
+    policies = find_equilibrium(tree, _TOLERANCE)[0]
     # The other player may have made a move that the equilibrium never makes.
     other = plan_of(tree.players[1 - player], policies[1 - player] + 1e-9)
     made = root["escobas"][0, view["turn"]] - root["escobas"][0, 1 - view["turn"]]
@@ -98,7 +98,9 @@ def _solution(key: _Key) -> Solution | None:
     try:
         tree = build_tree(copy_games(root), leaves)
         tree = tree._replace(margins=tree.margins * _likelihoods(tree, reader))
-        solution = Solution.of(tree, find_equilibrium(tree, TOLERANCE)[0])
+        solution = Solution.of(
+            tree, find_equilibrium(tree, _ROUGHLY if reader != NOBODY else _TOLERANCE)[0]
+        )
     except TooLarge:
         solution = None
     with _keeping:
