@@ -178,7 +178,8 @@ def _asking_parts(agent: TextAgent) -> Iterator[Any]:
     """Take the function's code and plain values, and not its client, which pickles badly."""
     ask, given = agent._asker, list(vars(agent).values())
     if isinstance(ask, functools.partial):
-        ask, given = ask.func, [*given, *ask.args, *ask.keywords.values()]
+        given += [*ask.args, *ask.keywords.values()]
+        ask = ask.func
     if inspect.isfunction(ask):
         given += [*(ask.__defaults__ or ()), *(it.cell_contents for it in ask.__closure__ or ())]
         given += [
