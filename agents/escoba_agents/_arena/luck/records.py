@@ -18,7 +18,7 @@ from ..._core.registry import BUILT_IN
 from ..._core.stopping import check_stop
 from ..._core.wording import counted, span
 from ..reports.match_result import describe_adjustment
-from ..statistics.intervals import Interval, t_half_width
+from ..statistics.intervals import Interval, for_rare_errors, t_half_width
 from .estimator import NotItsMove, known_agent, luck_by_round
 
 FORMAT = Format("escoba-luck", 1)
@@ -107,9 +107,10 @@ def _by_name(name: str) -> KnownAgent | None:
 def _result(names: tuple[str, str], deals: Iterable[list[tuple[float, ...]]]) -> LuckResult:
     games, rounds, *leads = np.array([np.sum(games, axis=0) for games in deals]).T
     figures: list[Any] = []
-    for lead in leads:
+    for adjusted, lead in enumerate(leads):
         margin, size = float(lead.sum() / rounds.sum()), len(lead)
         squares = float(np.square(lead - margin * rounds).sum())
-        half_width = t_half_width(squares / max(size - 1, 1) * size / rounds.sum() ** 2, size)
+        variance = squares / max(size - 1, 1) * size / rounds.sum() ** 2
+        half_width = t_half_width(variance + adjusted * for_rare_errors(size), size)
         figures += [margin, (margin - half_width, margin + half_width)]
     return LuckResult(*names, int(games.sum()), int(rounds.sum()), *figures)

@@ -6,6 +6,7 @@ from scipy.special import stdtrit
 
 Interval = tuple[float, float]
 _PRETEND_DEALS = 2  # won, and as many lost, in a win rate's interval
+_PRETEND_ERROR = 0.5  # points
 
 
 def t_half_width(variance: float, deals: int) -> float:
@@ -20,3 +21,11 @@ def share_interval(total: float, squares: float, deals: int) -> Interval:
     half_width = t_half_width(((squares + _PRETEND_DEALS) / size - centre**2) / (size - 1), size)
     mean = total / deals
     return min(max(centre - half_width, 0.0), mean), max(min(centre + half_width, 1.0), mean)
+
+
+def for_rare_errors(deals: int) -> float:
+    """Return what an adjusted margin's variance is raised by: one more deal that is far off.
+
+    With the luck gone, what remains is a few large errors, which a short match may not show.
+    """
+    return (_PRETEND_ERROR / deals) ** 2

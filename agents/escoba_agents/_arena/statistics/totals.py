@@ -10,7 +10,7 @@ from escoba_env._support.arrays import Array
 
 from ..block import COLUMNS, FAULTS, LUCK_UNIT, POINTS, WHOLE_WIN, WINS, Block, Incident
 from ..fixture import Fixture
-from .intervals import Interval, share_interval, t_half_width
+from .intervals import Interval, for_rare_errors, share_interval, t_half_width
 
 _ONE, _ROUNDS, _LUCK, _COUNTS = range(4)
 
@@ -78,7 +78,8 @@ class Totals:
         residual = weights / unit
         residual[_ROUNDS] = -margin
         squares = max(float(residual @ self._products @ residual), 0.0)
-        return margin, squares / max(self.deals - 1, 1) * self.deals / self.rounds**2
+        variance = squares / max(self.deals - 1, 1) * self.deals / self.rounds**2
+        return margin, variance + adjusted * for_rare_errors(self.deals)
 
     def margin_interval(
         self, entrant: int, sources: slice = POINTS, adjusted: bool = False
