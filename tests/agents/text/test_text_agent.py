@@ -41,6 +41,7 @@ class First:
         ("The answer is $\\boxed{Ab}$", "Ab"),
         ("Move: Ab\nWait, no.\nMove: 5c", "5c"),
         ("Move: Ab\nThe worst move is 5c.", "Ab"),
+        ("Move: 7o+4c+4e\n\nMove: 7o+4c+", "7o+4c+4e"),
         ("With 4c and 4e there, the best is 7o+4c+4e, I think", "7o+4c+4e"),
     ],
 )
