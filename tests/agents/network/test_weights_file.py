@@ -48,7 +48,7 @@ def test_a_network_refuses_another_table():
 @pytest.mark.parametrize(
     ("facts", "changed", "message"),
     [
-        (FACTS | {"version": 2}, {}, "version 2.*upgrade"),
+        (FACTS | {"version": 3}, {}, "version 3.*upgrade"),
         (FACTS | {"format": "other"}, {}, "isn't an escoba-weights file"),
         (FACTS | {"rules": {"players": 3}}, {}, "trunk.weight must be float32"),
         (FACTS | {"rules": {"players": 9}}, {}, "players must be from 2 to 4"),

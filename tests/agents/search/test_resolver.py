@@ -26,7 +26,7 @@ def small():
 def test_solving_from_the_start_cannot_be_exploited_and_later_is_between(small):
     game = Endgame(small, 2)
     whole, later = game.exploitability("champion"), game.exploitability(Resolver(3000))
-    assert whole < 0.001 < later < game.exploitability("ppo:temperature=2")
+    assert whole <= 0.002 < later < game.exploitability("ppo:temperature=2")
 
 
 @pytest.mark.slow

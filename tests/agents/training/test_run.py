@@ -12,7 +12,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from escoba_agents import Settings, exploit, load_agent, train
-from escoba_agents._network.weights_file import load_weights, read_tensors, write_tensors
+from escoba_agents._network.weights_file import load_weights, read_tensors, widened, write_tensors
 from escoba_agents._training.checkpoint import load_checkpoint
 from escoba_agents._training.learner import Learner
 from escoba_agents._training.opponents import Opponents
@@ -148,7 +148,7 @@ def test_a_new_run_never_overwrites_an_old_one(tmp_path, monkeypatch):
 
 def test_a_run_can_start_from_existing_weights(tmp_path):
     folder = train(tiny(init=SAMPLE, learning_rate=0), tmp_path).folder
-    for name, tensor in load_weights(SAMPLE).tensors.items():
+    for name, tensor in widened(load_weights(SAMPLE).tensors, 2).items():
         np.testing.assert_array_equal(load_weights(folder).tensors[name], tensor)
 
 
@@ -172,7 +172,7 @@ def flip_a_byte(path):
 
 def make_newer(path):
     tensors, facts = read_tensors(path, Format("escoba-checkpoint", 1))
-    write_tensors(path, tensors, facts | {"version": 2})
+    write_tensors(path, tensors, facts | {"version": 3})
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def make_newer(path):
         (None, "--steps 5", "can't resume with steps = 5"),
         (flip_a_byte, "", "checksum"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), "", "is damaged"),
-        (make_newer, "", "version 2"),
+        (make_newer, "", "version 3"),
         (Path.unlink, "", "nothing to resume"),
     ],
 )
