@@ -1,6 +1,5 @@
 """One game played in whole moves, and what one seat sees of it."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -27,7 +26,7 @@ from .public_facts import READ, PublicFacts
 from .rules import MAX_ROUNDS, Rules, blank_games, check_rules, copy_games
 from .score import Score, read_score
 from .text import describe
-from .view_json import view_fields
+from .view_json import view_json
 
 CardsLike = str | Iterable[int]
 
@@ -267,7 +266,7 @@ class View(PublicFacts):
 
     def to_json(self) -> str:
         """Return the whole view and its legal moves as one line of ASCII, with cards as text."""
-        return json.dumps(view_fields(self, self._seat), separators=(",", ":"))
+        return view_json(self, self._seat)
 
     def _check_to_move(self) -> None:
         if self._seat != self.turn or self.over:

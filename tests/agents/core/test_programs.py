@@ -98,6 +98,8 @@ def test_a_views_json_is_the_same_whatever_the_hidden_cards(rules):
         assert fields["unseen"] == list(map(card_name, view.unseen))
         assert fields["moves"] == [[seat, str(move)] for seat, move in view.moves]
         game.play(view.legal_moves()[-1])
+    last = json.loads(game.view(0).to_json())
+    assert last["over"] and last["legal_moves"] == [] and last["scores"] == list(game.scores)
 
 
 @pytest.mark.parametrize(
