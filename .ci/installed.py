@@ -33,9 +33,7 @@ def install(home, from_git, fresh):
     how = ("--constraint", ROOT / "constraints.txt") if fresh else ("--no-deps",)
     output(*pip, "install", *how, f"escoba-env[web] @ {source}")
     ask = "import escoba_agents; print(escoba_agents.__path__[0])"
-    if (
-        not fresh
-    ):  # a folder named in a .pth file brings its packages, but not its editable installs
+    if not fresh:  # a .pth file's folder brings its packages, but not its editable installs
         (next(home.glob("**/site-packages")) / "borrowed.pth").write_text(
             sysconfig.get_path("purelib")
         )
@@ -49,18 +47,12 @@ def use(escoba):
     first, second = (json.loads(process.communicate()[0])["agents"][0] for process in at_once)
     assert first["margin"] == second["margin"]
 
-    short = [
-        "--steps",
-        "20000",
-        "--evaluations",
-        "1",
-        "--curve-deals",
-        "50",
-        "--final-deals",
-        "200",
-    ]
+    short = "--steps=20000", "--evaluations=1", "--curve-deals=50", "--final-deals=200"
     trained = json.loads(output(escoba, "train", "--json", *short))
     assert trained["final"][0]["margin"] > 2
+
+    table = output(escoba, "benchmark", f"mine={trained['folder']}", "--parts", "greedy")
+    assert "mine" in table and "ppo-v1" in table and Path("runs/benchmark/plot.png").is_file()
 
     with subprocess.Popen(
         [escoba, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True
@@ -84,4 +76,4 @@ if __name__ == "__main__":
         os.chdir(folder)
         use(install(Path(folder).resolve() / "env", arguments.git, arguments.fresh))
         os.chdir(ROOT)
-    print("the installed package trains, plays and serves", file=sys.stderr)
+    print("the installed package trains, plays, benchmarks and serves", file=sys.stderr)

@@ -11,6 +11,7 @@ from ._game.layout import MOVE_FACTS, observation_slices, state_slices
 from ._game.move import Move, captures
 from ._game.rules import Rules
 from ._game.score import Score, score_round
+from ._support.version import __version__ as __version__
 
 __all__ = [
     "MOVE_FACTS",

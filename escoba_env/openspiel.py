@@ -19,7 +19,7 @@ with importing("open_spiel", extra="openspiel"):
 
 from ._openspiel.observer import EscobaObserver
 from ._openspiel.state import EscobaState
-from ._support.openspiel import observer_kind
+from ._support.openspiel import game_type, observer_kind
 
 __all__ = ["EscobaState"]
 
@@ -27,22 +27,7 @@ _DEFAULTS = asdict(Rules()) | {"rounds": 0, "reward": "win"}
 # OpenSpiel wants bounds, but a match goes on while its lead is shared. They allow this many ties.
 _TIED_ROUNDS = 100
 
-_GAME_TYPE = pyspiel.GameType(
-    short_name="python_escoba",
-    long_name="Python Escoba",
-    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
-    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
-    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
-    utility=pyspiel.GameType.Utility.ZERO_SUM,
-    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-    max_num_players=MAX_SEATS,
-    min_num_players=2,
-    provides_information_state_string=True,
-    provides_information_state_tensor=True,
-    provides_observation_string=True,
-    provides_observation_tensor=True,
-    parameter_specification=_DEFAULTS,
-)
+_GAME_TYPE = game_type("python_escoba", "Python Escoba", MAX_SEATS, _DEFAULTS)
 
 
 class _EscobaGame(pyspiel.Game):

@@ -48,6 +48,11 @@ def test_links_lead_somewhere(page):
             assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
+def test_the_citation_names_this_version():
+    assert escoba_agents.__version__ == escoba_env.__version__
+    assert f"\nversion: {escoba_env.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
 def test_every_public_name_is_documented():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     names = escoba_env.__all__ + escoba_agents.__all__

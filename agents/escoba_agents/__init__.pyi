@@ -14,6 +14,10 @@ from ._arena.reports.tournament_result import Standing as Standing
 from ._arena.reports.tournament_result import TournamentResult as TournamentResult
 from ._arena.statistics.sequential import SequentialTest as SequentialTest
 from ._arena.tournament import tournament as tournament
+from ._benchmark.result import BenchmarkResult as BenchmarkResult
+from ._benchmark.result import BenchmarkRow as BenchmarkRow
+from ._benchmark.result import BenchmarkScore as BenchmarkScore
+from ._benchmark.run import benchmark as benchmark
 from ._core.agent import Agent as Agent
 from ._core.agent import AgentError as AgentError
 from ._core.entrants import load_agent as load_agent
@@ -29,3 +33,5 @@ from ._training.results import Measurement as Measurement
 from ._training.results import TrainingResult as TrainingResult
 from ._training.run import train as train
 from ._training.settings import Settings as Settings
+
+__version__: str

@@ -4,8 +4,9 @@ import dataclasses
 import json
 import math
 import reprlib
-from importlib import metadata
 from typing import Any, NamedTuple
+
+from .version import __version__
 
 
 class Format(NamedTuple):
@@ -28,7 +29,7 @@ class Format(NamedTuple):
 
     def to_json(self, fields: dict[str, Any]) -> str:
         """Write a result. Dataclasses become objects, and numbers that aren't finite null."""
-        heading = self.heading | {"escoba_env": metadata.version("escoba-env")}
+        heading = self.heading | {"escoba_env": __version__}
         return json.dumps(heading | _plain(fields), indent=2, allow_nan=False)
 
 

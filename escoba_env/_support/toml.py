@@ -14,13 +14,8 @@ from .reading import read_text
 # Limits for all but whole lines of comment. tomllib's memory grows with the square of a key's dots.
 _MAX_CHARACTERS, _MAX_DOTS = 1 << 16, 1000
 _COMMENT = re.compile(r"""\s*#(?!.*("{3}|'{3}))""")  # unless it may end a multi-line string
-_WORDS = (
-    "prime",
-    "device",
-    "precision",
-    "algorithm",
-    "actions",
-)  # keys whose values may be in any case too
+# Keys whose values may be in any case too.
+_WORDS = ("prime", "device", "precision", "algorithm", "actions")
 
 
 def read_toml(path: str | os.PathLike[str], known: Collection[str], kind: Format) -> dict[str, Any]:

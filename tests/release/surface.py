@@ -35,6 +35,7 @@ JSON_COMMANDS = [
     "tournament greedy random --rounds 1 --deals 2",
     f"train {SHORT_RUN} --rivals random",
     "exploit random --steps 1 --deals 2",
+    "benchmark random --parts greedy",
 ]
 
 

@@ -8,9 +8,9 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from typing import NoReturn
 
+from escoba_env import __version__
 from escoba_env._support.checks import suggest
 from escoba_env._support.console import notify, printable, say
 
@@ -21,6 +21,7 @@ _COMMANDS = {
     "train": "train our network, or your own, with PPO",
     "match": "play two agents against each other on duplicate deals",
     "tournament": "play a round robin and rate the agents",
+    "benchmark": "measure agents on a fixed suite, beside reference results",
     "exploit": "measure how far an agent can be exploited",
     "advise": "rank the moves of a position",
     "play": "play against agents in the terminal",
@@ -38,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="escoba", description="Train, compare and play Escoba agents.")
-    parser.add_argument("--version", action="version", version=version("escoba-env"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     if words and not words[0].startswith("-") and words[0] not in _COMMANDS:
         parser.error(f"unknown command {words[0]!r}{suggest(words[0], _COMMANDS)}")

@@ -1,4 +1,4 @@
-"""What `escoba match` and `escoba tournament` share."""
+"""What the commands that play matches share."""
 
 import argparse
 import atexit
@@ -18,12 +18,18 @@ SPEC_HELP = (
 )
 
 
-def add_arena_options(parser: argparse.ArgumentParser) -> None:
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--seed", type=int, default=0, metavar="N", help="decides all chance (default 0)")
     add("--workers", type=int, metavar="N", help="cores to use (default, and at most, all)")
     add("--concurrency", type=int, metavar="N", help="games in flight, for bots that wait")
     add("--json", action="store_true", help="print the result as JSON")
+    add("--fresh", action="store_true", help="reuse no kept deal, and play them all anew")
+
+
+def add_arena_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="N", help="decides all chance (default 0)")
+    add_worker_options(parser)
     add("--record", metavar="FILE", help="write every game to FILE, as JSON Lines")
     add(
         "--on-error",
@@ -32,7 +38,6 @@ def add_arena_options(parser: argparse.ArgumentParser) -> None:
         default="stop",
         help="when a bot fails, stop the run (default) or forfeit that game",
     )
-    add("--fresh", action="store_true", help="reuse no kept deal, and play them all anew")
     add(
         "--no-recheck",
         dest="recheck",

@@ -39,10 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = given_rule_options(arguments)
     options.setdefault("players", len(opponents) + 1)
     session = Session(Rules(**options), opponents, arguments.seed)
-    if arguments.record:
-        append_record(
-            arguments.record, None
-        )  # a file that won't do is refused before the game, not after
+    if arguments.record:  # a file that won't do is refused before the game, not after
+        append_record(arguments.record, None)
     if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is one more typo
         sys.stdin.reconfigure(errors="replace")
     try:

@@ -102,10 +102,11 @@ class EndgameWatch:
         self._learner, self._trees = learner, list[Endgame]()
 
     def measure(self) -> Exploitability:
-        learner, unseen = self._learner, endgames("test")[:_WATCHED_ENDGAMES]
-        seen = itertools.islice(endgames("train"), min(learner.settings.endgames, len(unseen)))
-        self._trees = self._trees or learner.threads.map(Endgame, [*unseen, *seen])
+        learner, watched = self._learner, _WATCHED_ENDGAMES
+        if not self._trees:
+            seen = itertools.islice(endgames("train"), min(learner.settings.endgames, watched))
+            self._trees = learner.threads.map(Endgame, [*endgames("test")[:watched], *seen])
         agent = learner.agent(learner.tensors(), 1.0)
         found = learner.threads.map(lambda tree: tree.exploitability(agent), self._trees)
-        means = (float(np.mean(part)) for part in np.split(found, [len(unseen)]))
+        means = (float(np.mean(part)) for part in np.split(found, [watched]))
         return Exploitability(learner.steps, *means)

@@ -10,6 +10,9 @@ _OURS = {
     "escoba-match-progress": "a match's progress, kept for resuming it",
     "escoba-training": "a training run's results",
     "escoba-exploitability": "an exploitability result",
+    "escoba-benchmark": "a benchmark's results",
+    "escoba-luck": "a margin adjusted for luck",
+    "escoba-transcript": "a text agent's transcript",
     "escoba-advice": "advice on a position",
     "escoba-agents": "a list of agents",
 }

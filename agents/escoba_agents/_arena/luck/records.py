@@ -18,7 +18,7 @@ from ..._core.registry import BUILT_IN
 from ..._core.stopping import check_stop
 from ..._core.wording import counted, span
 from ..reports.match_result import describe_adjustment
-from ..statistics.intervals import Interval, for_rare_errors, t_half_width
+from ..statistics.intervals import Interval, margin_variance, t_half_width
 from .estimator import NotItsMove, known_agent, luck_by_round
 
 FORMAT = Format("escoba-luck", 1)
@@ -110,7 +110,6 @@ def _result(names: tuple[str, str], deals: Iterable[list[tuple[float, ...]]]) ->
     for adjusted, lead in enumerate(leads):
         margin, size = float(lead.sum() / rounds.sum()), len(lead)
         squares = float(np.square(lead - margin * rounds).sum())
-        variance = squares / max(size - 1, 1) * size / rounds.sum() ** 2
-        half_width = t_half_width(variance + adjusted * for_rare_errors(size), size)
+        half_width = t_half_width(margin_variance(squares, size, rounds.sum(), adjusted > 0), size)
         figures += [margin, (margin - half_width, margin + half_width)]
     return LuckResult(*names, int(games.sum()), int(rounds.sum()), *figures)

@@ -23,9 +23,11 @@ def share_interval(total: float, squares: float, deals: int) -> Interval:
     return min(max(centre - half_width, 0.0), mean), max(min(centre + half_width, 1.0), mean)
 
 
-def for_rare_errors(deals: int) -> float:
-    """Return what an adjusted margin's variance is raised by: one more deal that is far off.
+def margin_variance(squares: float, deals: int, rounds: int, adjusted: bool) -> float:
+    """Return the variance of a lead over rounds, from the deals' squared residuals.
 
-    With the luck gone, what remains is a few large errors, which a short match may not show.
+    With the luck gone, what remains is a few large errors, which a short match may not show. So an
+    adjusted margin counts one more deal that is far off.
     """
-    return (_PRETEND_ERROR / deals) ** 2
+    variance = squares / max(deals - 1, 1) * deals / rounds**2
+    return variance + adjusted * (_PRETEND_ERROR / deals) ** 2

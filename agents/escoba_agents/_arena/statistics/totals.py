@@ -10,7 +10,7 @@ from escoba_env._support.arrays import Array
 
 from ..block import COLUMNS, FAULTS, LUCK_UNIT, POINTS, WHOLE_WIN, WINS, Block, Incident
 from ..fixture import Fixture
-from .intervals import Interval, for_rare_errors, share_interval, t_half_width
+from .intervals import Interval, margin_variance, share_interval, t_half_width
 
 _ONE, _ROUNDS, _LUCK, _COUNTS = range(4)
 
@@ -23,6 +23,7 @@ class Totals:
         self._leads: list[Array] = []  # the first entrant's, a deal each, in `_lead_weights` units
         self._rounds: list[Array] = []
         self._wins: list[Array] = []
+        self._luck: list[Array] = []  # if it is taken out
         self.seconds, self.moves = np.zeros(entrants), np.zeros(entrants, np.int64)
         self.asked = np.zeros((entrants, 2), np.int64)  # retries and fallbacks
         self.incidents: dict[int, Incident] = {}  # each entrant's first
@@ -49,12 +50,16 @@ class Totals:
         self.asked += 0 if block.asked is None else block.asked[new].sum(axis=0)
         self._products += deals.T @ deals
         self._leads.append((deals @ self._lead_weights(0, POINTS)).astype(np.int32))
+        self._luck += [] if block.luck is None else [luck]
         self._rounds.append(rounds.astype(np.int16))
         self._wins.append(counts[:, 0, WINS].astype(np.int8))
 
-    def margins(self) -> Array:
+    def margins(self, adjusted: bool = False) -> Array:
         """Return the first entrant's lead in each deal, over the mean number of rounds in one."""
-        return np.concatenate(self._leads) * (self.deals / self.rounds / self._lead_unit(0))
+        leads = np.concatenate(self._leads)
+        if adjusted:
+            leads = leads - np.concatenate(self._luck) / LUCK_UNIT
+        return leads * (self.deals / self.rounds / self._lead_unit(0))
 
     def residuals(self) -> Array:
         """Return each deal's part in the error of the first entrant's margin."""
@@ -78,8 +83,7 @@ class Totals:
         residual = weights / unit
         residual[_ROUNDS] = -margin
         squares = max(float(residual @ self._products @ residual), 0.0)
-        variance = squares / max(self.deals - 1, 1) * self.deals / self.rounds**2
-        return margin, variance + adjusted * for_rare_errors(self.deals)
+        return margin, margin_variance(squares, self.deals, self.rounds, adjusted)
 
     def margin_interval(
         self, entrant: int, sources: slice = POINTS, adjusted: bool = False

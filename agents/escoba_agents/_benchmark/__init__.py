@@ -1,0 +1,1 @@
+"""`escoba benchmark`: a fixed suite of measures, beside reference results."""

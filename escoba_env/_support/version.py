@@ -1,0 +1,3 @@
+"""The version of both packages, and of the wheel."""
+
+__version__ = "2.0.0"

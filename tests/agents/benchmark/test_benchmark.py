@@ -1,0 +1,219 @@
+import functools
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from escoba_agents import BenchmarkResult, Endgame, TextAgent, benchmark, endgames, match
+from escoba_agents._benchmark import bench, run, suite
+from escoba_agents._benchmark.result import reference_rows
+from escoba_agents._benchmark.seeds import Measured, over_seeds
+from escoba_agents._core.entrants import enter
+from escoba_agents._exploitability import exact
+from escoba_agents._exploitability.responder import Responder
+from escoba_env import Rules
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "benchmark" / "benchmark_v1.json"
+ROUND = Rules(rounds=1)
+BOT = """
+class Bot:
+    def __init__(self, place=0):
+        self.place = place
+    def act(self, view):
+        moves = view.legal_moves()
+        return moves[(self.place + int(open("habit").read())) % len(moves)]
+"""
+
+
+@pytest.fixture
+def small(monkeypatch, tmp_path):
+    """The suite's own parts and seeds, with a few deals, and two small endgames."""
+    monkeypatch.chdir(tmp_path)
+    for part in suite.PARTS.values():
+        monkeypatch.setattr(part, "deals", 20 if part in suite.MATCHES else 2)
+    monkeypatch.setattr(bench, "endgames", functools.partial(endgames, hand_size=2))
+    monkeypatch.setattr(exact, "Endgame", functools.partial(Endgame, hand_size=2))
+
+
+def test_suite_v1_is_fixed_for_good():
+    assert {name: (it.deals, it.seed, it.rival) for name, it in suite.PARTS.items()} == {
+        "greedy": (10_000, 2**62, "greedy"),
+        "expert": (10_000, 2**62, "expert"),
+        "ppo-v1": (10_000, 2**62, "ppo-v1"),
+        "short": (200, 2**62 + 1, "expert"),
+        "exact": (20, 1, None),
+        "search": (500, 2**62 + 2, None),
+    }
+    field = [Responder(enter("expert"), ROUND), "expert"]
+    margins = match(field, ROUND, deals=8, seed=suite.SEARCH.seed).margins.tolist()
+    assert margins == PINNED
+
+
+def test_the_shipped_reference_rows_are_what_the_suite_gives():
+    (row,) = benchmark(["expert"], parts=["greedy"]).methods
+    shipped = {row.label: row for row in reference_rows()}
+    assert row.scores["greedy"] == shipped["expert"].scores["greedy"]
+    assert shipped["ppo-v1"].scores["exact"].mean == pytest.approx(0.1140, abs=5e-5)
+    assert {len(row.agents) for row in shipped.values()} == {1, 5}
+
+
+def test_each_figure_is_that_of_the_tool_behind_it(small):
+    (row,) = benchmark(["ppo-v1"], parts=suite.PARTS).methods
+    for part in suite.MATCHES:
+        own = match(["ppo-v1", part.rival], ROUND, deals=20, seed=part.seed).agents[0]
+        score = row.scores[part.name]
+        assert (score.mean, *score.ci) == pytest.approx((own.margin, *own.margin_ci))
+    how = {"deals": 2, "seed": suite.SHORT.seed, "adjust_luck": True}
+    own, score = match(["ppo-v1", "expert"], ROUND, **how).agents[0], row.scores["short"]
+    assert (score.mean, *score.ci) == pytest.approx((own.adjusted_margin, *own.adjusted_margin_ci))
+    games = [Endgame(position, 2) for position in endgames("test", hand_size=2)[:2]]
+    figure = np.mean([game.exploitability("ppo-v1") for game in games])
+    assert row.scores["exact"].ci == pytest.approx((figure, figure))
+    field = [Responder(enter("ppo-v1"), ROUND), "ppo-v1"]
+    response = match(field, ROUND, deals=2, seed=suite.SEARCH.seed).agents[0]
+    assert row.scores["search"].mean == response.margin
+
+
+def test_entries_with_one_label_are_seeds(small):
+    listed = benchmark(["a=expert", "b=random", "a=greedy"], parts="greedy").methods
+    by_key = benchmark({"a": ["expert", "greedy"], "b": "random"}, parts="greedy").methods
+    assert [(row.label, len(row.agents)) for row in listed] == [("a", 2), ("b", 1)]
+    assert [row.scores for row in listed] == [row.scores for row in by_key]
+    score = listed[0].scores["greedy"]
+    assert score.mean == pytest.approx(np.mean(score.by_seed))
+    assert score.ci[1] >= stats.ttest_1samp(score.by_seed, 0).confidence_interval().high - 1e-9
+
+
+def test_the_interval_over_seeds_also_covers_the_luck_that_they_share():
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(400):
+        figures = rng.normal(0, 1, 100) + rng.normal(0, 0.5, (5, 100)) + rng.normal(0, 0.03, (5, 1))
+        low, high = over_seeds([Measured(row.mean(), 0, row) for row in figures]).ci
+        held += low < 0 < high
+    assert 0.93 < held / 400 < 0.99
+
+
+def test_an_agent_that_plays_by_chance_is_left_out_of_the_exact_part_only(small):
+    class Dice:
+        def act(self, view):
+            return random.choice(view.legal_moves())
+
+    result = benchmark({"dice": Dice, "greedy": "greedy"}, parts=["expert", "exact"])
+    dice, greedy = result.methods
+    assert list(dice.scores) == ["expert"] and list(greedy.scores) == ["expert", "exact"]
+    for text in (str(result), result.to_markdown(), result.to_latex()):
+        assert "Left out for dice: exact (it plays by chance" in text
+    with pytest.raises(ValueError, match="nothing could be measured: it plays by chance"):
+        benchmark([Dice], parts=["exact"])
+
+
+def test_a_slow_agent_gets_the_short_match_and_its_fallbacks_are_told(small, monkeypatch):
+    monkeypatch.setattr(run, "MINUTES", 0)
+    result = benchmark({"mute": TextAgent(lambda prompt: "", retries=0)}, concurrency=2)
+    (row,) = result.methods
+    assert list(row.scores) == ["short"] and row.fallbacks > 20
+    assert "greedy, expert, ppo-v1, exact, search (too slow" in str(result)
+    assert f"made {row.fallbacks} moves" in str(result)
+    assert list(benchmark(["greedy"], parts=["expert"]).methods[0].scores) == ["expert"]
+
+
+def test_the_command_writes_its_files_and_goes_on_from_them(small, escoba):
+    status, out, _ = escoba("benchmark mine=greedy mine=expert --json")
+    found = json.loads(out)
+    assert status == 0 and found == json.loads(Path("runs/benchmark/results.json").read_text())
+    assert list(found["methods"][0]["scores"]) == ["greedy", "expert", "ppo-v1", "exact", "search"]
+    assert len(found["reference"]) == len(reference_rows())
+    starts = {
+        "plot.png": b"\x89PNG",
+        "plot.pdf": b"%PDF",
+        "table.md": b"| method",
+        "table.tex": b"%",
+    }
+    for name, start in starts.items():
+        assert Path("runs/benchmark", name).read_bytes().startswith(start)
+
+    def kept():
+        return {file: file.stat().st_mtime_ns for file in Path("runs/benchmark/progress").iterdir()}
+
+    before = kept()
+    assert escoba("benchmark mine=greedy mine=expert --json")[1] == out and kept() == before
+
+
+def test_kept_figures_dont_stand_in_for_a_bot_that_has_changed(small):
+    Path("bot.py").write_text(BOT)
+    rows = []
+    for habit in "01":  # a file that no fingerprint knows of
+        Path("habit").write_text(habit)
+        rows += benchmark(["bot.py:Bot"], parts=["greedy", "exact"], out="out", workers=1).methods
+    (anew,) = benchmark(["bot.py:Bot"], parts=["greedy", "exact"], workers=1).methods
+    assert rows[1] == anew and all(anew.scores[it] != rows[0].scores[it] for it in anew.scores)
+
+
+def test_damaged_exact_figures_are_measured_again(small, monkeypatch):
+    monkeypatch.setattr(run, "write_reports", lambda *_: None)
+    sound = benchmark(["expert"], parts="exact", out="out")
+    (file,) = Path("out/progress").iterdir()
+    text, rng = file.read_bytes(), random.Random(0)
+    figures = text.index(b"by_position")
+    damaged = [b"", b"[]", b"[" * 9999, b"\xff\xfe", text[:-20], text.replace(b"0.", b"1e999.")]
+    for place in rng.sample(range(figures, len(text)), 12):
+        damaged.append(text[:place] + bytes([rng.choice(b'07-"e[{,')]) + text[place + 1 :])
+    for content in damaged:
+        file.write_bytes(content)
+        found = benchmark(["expert"], parts="exact", out="out").methods[0].scores["exact"]
+        assert found.mean == pytest.approx(sound.methods[0].scores["exact"].mean, abs=1e-12)
+    file.write_bytes(text.replace(b'"version": 1', b'"version": 99'))
+    with pytest.raises(ValueError, match="upgrade escoba-env"):
+        benchmark(["expert"], parts="exact", out="out")
+
+
+@pytest.mark.parametrize(
+    ("words", "error"),
+    [
+        ("a=expert a=expert", "are one agent, so they aren't two seeds"),
+        ("expert --parts exakt", "a part must be one of"),
+        ("expert --parts ,", "name at least one part"),
+        ("expert --suite v2", "invalid choice"),
+        ("expert a=runs/none", "there is no run folder"),
+        ("expert " * 201, "from 1 to 200 agents"),
+    ],
+    ids=range(6),
+)
+def test_a_mistake_is_refused_before_anything_is_written(escoba, words, error):
+    status, _, said = escoba(f"benchmark {words}")
+    assert status == 2 and error in said and not Path("runs").exists()
+
+
+@pytest.mark.parametrize("name", ["results.json", "table.tex", "plot.png"])
+def test_a_file_of_the_users_own_is_never_replaced(escoba, name):
+    Path(name).write_text("mine")
+    status, _, said = escoba("benchmark expert --out .")
+    assert status == 2 and "isn't a benchmark's" in said and Path(name).read_text() == "mine"
+
+
+def test_a_label_stays_text(small):
+    label = "[a]_b|c & $x^2$ \\input{y} 5% <i>\n#"
+    result = benchmark({label: "greedy"}, parts="expert", out="out")
+    row = result.to_markdown().splitlines()[2]
+    assert row.startswith(r"| \[a\]\_b\|c \& \$x^2\$ \\input{y} 5% \<i\>\\n# | 1 |")
+    assert (
+        r"{[}a{]}\_b\textbar{}c \& \$x\textasciicircum{}2\$ \textbackslash{}input\{y\} 5\% "
+        r"\textless{}i\textgreater{}\textbackslash{}n\# & 1 & $"
+    ) in result.to_latex()
+
+
+def test_todays_json_has_all_that_version_1_had(small):
+    from release.surface import breaks, keys
+
+    today = json.loads(benchmark(["greedy"]).to_json())
+    sample = json.loads(SAMPLE.read_text())
+    assert (today["format"], today["version"]) == (sample["format"], sample["version"])
+    assert breaks(keys(sample), keys(today)) == []
+
+
+def test_the_manual_shows_the_shipped_reference_rows():
+    table = BenchmarkResult("v1", reference_rows(), ()).to_markdown().split("\n\n")[0]
+    assert table in (SAMPLE.parents[3] / "docs" / "benchmark.md").read_text(encoding="utf-8")

@@ -1,0 +1,120 @@
+"""Whatever a model file, a reply, a program's answer or a progress line holds, it is read rightly
+or refused clearly."""
+
+import json
+import random
+from collections import Counter
+from pathlib import Path
+from unittest import mock
+
+import safetensors.numpy
+
+from escoba_agents import AgentError, TextAgent, load_agent, match
+from escoba_agents._core.errors import BotFailure
+from escoba_agents._core.program import _read_move
+from escoba_agents._text.replies import read_move
+from escoba_env import Game, Rules
+from playouts import positions
+
+MODEL = Path(__file__).parents[1] / "samples" / "training" / "model_v1" / "weights.safetensors"
+ROUND = Rules(rounds=1)
+JUNK = [
+    None,
+    -1,
+    0,
+    3,
+    2**70,
+    1.5,
+    True,
+    "",
+    "cards",
+    "os:system",
+    "x.py:Net",
+    [],
+    [[]],
+    {},
+    {"a": 1},
+]
+WORDS = ["Move:", "move is", "I play", "not", "+", "+", " ", " ", "\n", "**", "</think>", "<think>"]
+WORDS += [
+    "7o",
+    "KB",
+    "He",
+    "8o",
+    "10e",
+    '"',
+    "\0",
+    "\ud800",
+    "\u212a",
+    "\u017f",
+    "\u0130",
+    "\ufeff",
+]
+
+
+def spoil(value, rng):
+    """Drop one key of a JSON object, at any depth, or put junk in its place."""
+    key = rng.choice(list(value))
+    if isinstance(value[key], dict) and value[key] and rng.random() < 0.8:
+        spoil(value[key], rng)
+    elif rng.random() < 0.2:
+        del value[key]
+    else:
+        value[key] = rng.choice(JUNK)
+
+
+def test_a_spoilt_model_file_plays_or_is_refused(tmp_path):
+    rng, outcomes, file = random.Random(0), Counter(), tmp_path / "weights.safetensors"
+    with safetensors.safe_open(MODEL, "numpy") as stored:
+        text = stored.metadata()["escoba"]
+    for _ in range(300):
+        facts, tensors = json.loads(text), safetensors.numpy.load_file(MODEL)
+        name, kind = rng.choice(list(tensors)), rng.randrange(6)
+        if kind == 0:
+            tensors[name] = rng.choice([tensors[name][:-1], tensors[name].astype("int8")])
+        elif kind == 1:
+            tensors[name] = tensors[name] * float("nan")
+        elif kind > 2:
+            spoil(facts, rng)
+        content = safetensors.numpy.save(tensors, {"escoba": json.dumps(facts)})
+        file.write_bytes(content[: rng.randrange(len(content))] if kind == 2 else content)
+        view = Game(ROUND, seed=0).view()
+        try:
+            assert load_agent(file).act(view) in view.legal_moves()
+            outcomes["played"] += 1
+        except (AgentError, ValueError) as error:
+            assert "weights.safetensors" in str(error) or "the model" in str(error)
+            outcomes["refused"] += 1
+    assert min(outcomes["played"], outcomes["refused"]) > 10
+
+
+def test_any_reply_or_answer_is_a_legal_move_or_a_reason():
+    rng, outcomes, process = random.Random(0), Counter(), mock.Mock(failure=BotFailure)
+    for game in positions(Game(Rules(rounds=2), seed=0)):
+        view = game.view()
+        words = WORDS + 4 * [str(move) for move in view.legal_moves()]
+        for _ in range(60):
+            text = "".join(rng.choices(words, k=rng.randrange(7)))
+            for read in (lambda: read_move(text, view), lambda: _read_move(process, text, view)):  # noqa: B023
+                try:
+                    assert read() in view.legal_moves()
+                    outcomes["read"] += 1
+                except (BotFailure, ValueError):
+                    outcomes["refused"] += 1
+    assert min(outcomes["read"], outcomes["refused"]) > 1000
+
+
+def test_a_damaged_progress_file_of_a_bot_that_waits_changes_no_result(tmp_path):
+    def first_move(prompt):
+        return prompt.split("LEGAL MOVES\n")[1].split()[0]
+
+    def play(file):
+        return match([TextAgent(first_move), "greedy"], ROUND, deals=4, concurrency=4, resume=file)
+
+    rng, sound = random.Random(0), play(tmp_path / "sound.jsonl")
+    content = (tmp_path / "sound.jsonl").read_bytes()
+    for number in range(25):
+        place = rng.randrange(content.index(b"\n") + 1, len(content))
+        rest = rng.choice([b"", bytes([rng.randrange(256)]) + content[place + 1 :]])
+        (file := tmp_path / f"{number}.jsonl").write_bytes(content[:place] + rest)
+        assert play(file) == sound
