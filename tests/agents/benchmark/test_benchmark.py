@@ -49,7 +49,7 @@ def test_suite_v1_is_fixed_for_good():
     }
     field = [Responder(enter("expert"), ROUND), "expert"]
     margins = match(field, ROUND, deals=8, seed=suite.SEARCH.seed).margins.tolist()
-    assert margins == PINNED
+    assert margins == [1.5, 1.5, 3.5, -0.5, -3.0, 2.0, 1.0, -1.5]
 
 
 def test_the_shipped_reference_rows_are_what_the_suite_gives():

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -128,4 +129,6 @@ def load_tensors(model: nn.Module, tensors: Mapping[str, Array], where: object) 
                 f"{where} doesn't fit the model: its {name} is {stored.get(name, 'missing')}, and "
                 f"the model's is {own.get(name, 'missing')}"
             )
+        if np.isnan(tensors[name]).any():
+            raise ValueError(f"{where} is damaged: its {name} holds NaN")
     model.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
