@@ -35,9 +35,8 @@ def shown(result: "BenchmarkResult") -> tuple[list[Part], list["BenchmarkRow"]]:
 
 def as_text(result: "BenchmarkResult") -> str:
     headings, own, reference = _cells(result, str, "{} ({})")
-    first, second = zip(*(_in_two(heading) for heading in headings), strict=True)
     rule = [[""] * len(headings), [f"{_REFERENCE}:", *[""] * (len(headings) - 1)]]
-    table = columns([first, second, *own, *(rule if reference else []), *reference])
+    table = columns([*_in_two_rows(headings), *own, *(rule if reference else []), *reference])
     words = [_caption(result, "half of each 95% interval in brackets"), *_notes(result, printable)]
     return "\n\n".join([table, *(textwrap.fill(paragraph, 100) for paragraph in words)])
 
@@ -52,7 +51,7 @@ def as_markdown(result: "BenchmarkResult") -> str:
 
 def as_latex(result: "BenchmarkResult") -> str:
     headings, own, reference = _cells(result, _for_latex, r"${} \pm {}$", "${}$")
-    parts = [list(zip(*map(_in_two, headings), strict=True)), own, reference]
+    parts = [_in_two_rows(headings), own, reference]
     body = [" \\\\\n".join(" & ".join(row) for row in rows) + " \\\\\n" for rows in parts if rows]
     caption = " ".join([_for_latex(_caption(result)), *_notes(result, _for_latex)])
     return (
@@ -88,9 +87,8 @@ def _cells(
     return ["method", "seeds", *(part.heading for part in parts)], own, others
 
 
-def _in_two(heading: str) -> tuple[str, str]:
-    first, _, last = heading.rpartition(" ")
-    return first, last
+def _in_two_rows(headings: list[str]) -> list[list[str]]:
+    return [[heading.rpartition(" ")[end] for heading in headings] for end in (0, -1)]
 
 
 def _caption(result: "BenchmarkResult", errors: str = "95% intervals") -> str:
