@@ -82,10 +82,16 @@ def whole_round(out):
     fixed = {it: it for it in ("random", "greedy", "expert", "ppo-v1")}
     quick = ours | stock | fixed | {f"ppo {RELEASE}": "ppo"}
     slow = {f"{it} {RELEASE}": it for it in ("search", "champion")}
-    rows = ()
-    for agents, parts in ((quick, PARTS), (slow, ["short", "exact"])):
-        rows += benchmark(agents, parts=parts, out=out / "benchmark", progress=True).methods
-    result = BenchmarkResult("v1", rows, ())
+    rows = {}
+    searched = {label: it for label, it in quick.items() if "cards" not in label}
+    for agents, parts in (
+        (quick, PARTS.keys() - {"search"}),
+        (searched, PARTS),
+        (slow, ["short", "exact"]),
+    ):
+        found = benchmark(agents, parts=parts, out=out / "benchmark", progress=True)
+        rows |= {row.label: row for row in found.methods}
+    result = BenchmarkResult("v1", tuple(rows.values()), ())
     write_reports(result, out)
     shutil.copy(out / "results.json", REFERENCE)
     shutil.copy(out / "plot.png", IMAGES / "reference.png")

@@ -24,7 +24,7 @@ from .race_features import RACE_FEATURES, RACE_MOVE_FEATURES
 FORMAT = Format("escoba-weights", 2)
 FILE_NAME = "weights.safetensors"
 SHIPPED = Path(__file__).parent / "weights"
-_RETRAINED = ("two_players",)  # the tables at which `ppo` is no longer `ppo-v1`
+_RETRAINED = ("two_players", "teams")  # the tables at which `ppo` is no longer `ppo-v1`
 _MAX_BYTES = 1 << 26
 
 
