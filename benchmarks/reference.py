@@ -87,7 +87,7 @@ def whole_round(out):
     for agents, parts in (
         (quick, PARTS.keys() - {"search"}),
         (searched, PARTS),
-        (slow, ["short", "exact"]),
+        (slow, ["short"]),
     ):
         found = benchmark(agents, parts=parts, out=out / "benchmark", progress=True)
         rows |= {row.label: row for row in found.methods}
