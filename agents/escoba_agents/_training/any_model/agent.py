@@ -20,6 +20,7 @@ from escoba_env._support.formats import Format
 from ..._core.agent import KnownAgent
 from ..._core.choices import Choices
 from ..._core.policies import weigh_policy
+from ..._core.torch_threads import one_torch_thread
 from ..._network.weights_file import check_line_up, find_weights, read_tensors, write_tensors
 from .building import Recipe, load_tensors
 from .models import BUILT_IN_MODELS
@@ -99,7 +100,7 @@ class _Policy:
         self._model, self.actions, self._temperature = model.cpu().eval(), form.name, temperature
 
     def probabilities_batch(self, observation: Array, action_mask: Array) -> Array:
-        with torch.no_grad():
+        with torch.no_grad(), one_torch_thread():
             logits = self._model(torch.from_numpy(observation))[0].double().numpy()
         logits = np.where(action_mask, logits, -np.inf)
         top = logits.max(axis=1, keepdims=True)
