@@ -55,11 +55,12 @@ def as_latex(result: "BenchmarkResult") -> str:
     body = [" \\\\\n".join(" & ".join(row) for row in rows) + " \\\\\n" for rows in parts if rows]
     caption = " ".join([_for_latex(_caption(result)), *_notes(result, _for_latex)])
     return (
-        "% It needs \\usepackage{booktabs}.\n\\begin{table*}\n\\centering\\footnotesize\n"
+        "% It needs \\usepackage{booktabs, graphicx}.\n\\begin{table*}\n\\centering\\footnotesize\n"
         f"\\setlength{{\\tabcolsep}}{{4pt}}\n\\caption{{{caption}}}\n"
+        "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
         f"\\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}\n\\toprule\n"
         + "\\midrule\n".join(body)
-        + "\\bottomrule\n\\end{tabular}\n\\end{table*}\n"
+        + "\\bottomrule\n\\end{tabular}}\n\\end{table*}\n"
     )
 
 
