@@ -36,7 +36,7 @@ PARTS = {
         ("two", "search", "expert", 4500),
     ],
     "ppo": [("two", "ppo", rival, 40_000) for rival in ("expert", "ppo-v1")],
-    "champion": [("two", "champion", "expert", 1000), ("two", "champion", "ppo-v1", 600)],
+    "champion": [("two", "champion", rival, 1000) for rival in ("expert", "ppo-v1")],
     "players": [
         *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
         *((game, "champion", "ppo", 700) for game in ("three", "four")),
@@ -45,7 +45,10 @@ PARTS = {
         *((f"two, prime by {prime}", "ppo-v1", "expert", 20_000) for prime in ("points", "sevens")),
     ],
     "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
-    "time": [("two", f"champion:worlds={n}", "ppo-v1", 200) for n in (16, 128)],
+    "time": [
+        ("two", f"champion:worlds={worlds}", "ppo-v1", deals)
+        for worlds, deals in ((4, 500), (16, 500), (128, 500), (4000, 200), (40_000, 80))
+    ],
 }
 
 

@@ -143,9 +143,14 @@ def routes():
 
 def keys(value):
     """Keep the keys of a JSON value. A list has those of all its items."""
-    if isinstance(value, list):
-        return {key: inner for item in value for key, inner in keys(item).items()}
-    return {key: keys(item) for key, item in value.items()} if isinstance(value, dict) else {}
+    found, waiting = {}, [value]
+    for item in waiting:
+        if isinstance(item, list):
+            waiting += item
+        elif isinstance(item, dict):
+            for key, inner in item.items():
+                found.setdefault(key, []).append(inner)
+    return {key: keys(inner) for key, inner in found.items()}
 
 
 def printed_json(command):

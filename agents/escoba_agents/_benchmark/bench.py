@@ -1,19 +1,23 @@
 """Putting entries through the suite's parts, and keeping what is finished in a folder."""
 
 import hashlib
+import itertools
 import json
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
+from escoba_env._support.console import notify
 from escoba_env._support.files import write_atomically
 
 from .._arena.fixture import Fixture
 from .._arena.host import Host
 from .._arena.playing.scheduler import Scheduler, Workers
 from .._arena.resuming.fingerprint import fingerprint
+from .._arena.resuming.recheck import UNREPEATABLE
 from .._arena.run import Run
 from .._core.entrants import Entrant, enter
 from .._core.progress_bar import progress_bar
@@ -24,6 +28,7 @@ from .._exploitability.responder import Responder
 from .seeds import Measured
 from .suite import EXACT, MATCHES, RULES, SHORT, SUITE, Part
 
+MOVES_A_DEAL = 36
 _MAX_BYTES = 1 << 16  # of a file of exact figures
 
 
@@ -31,22 +36,51 @@ _MAX_BYTES = 1 << 16  # of a file of exact figures
 class Bench:
     folder: Path
     workers: Workers
-    fresh: bool
     progress: bool
     prints: dict[str, str] = field(default_factory=dict)  # each entry's fingerprint, by its name
     seconds_per_move: dict[str, float] = field(default_factory=dict)  # the least seen
+    timed: set[str] = field(default_factory=set)
+    waiting: set[str] = field(default_factory=set)  # the entries whose time isn't this processor's
 
-    def admit(self, entry: Entrant) -> None:
-        """Load an entry, so that a mistake shows now and not an hour later."""
+    def admit(self, entry: Entrant) -> Entrant:
+        """Load an entry, so that a mistake shows now and not an hour later, and name it.
+
+        Kept work goes by the name, so neither a label nor the entry's place has a part in it.
+        """
         self._scheduler(entry)[1].check_entrants()
-        self.prints[entry.name] = fingerprint(entry, RULES)
+        mark, name = fingerprint(entry, RULES), (entry.spec or entry.name).strip()
+        if entry.spec and name != entry.name:
+            name = name.partition("=")[2].strip()
+        elif not isinstance(entry.source, str):
+            name = f"{name} {mark[:6]}"
+        names = itertools.chain([name], (f"{name} #{n}" for n in itertools.count(2)))
+        name = next(it for it in names if it not in self.prints)
+        self.prints[name] = mark
+        return replace(entry, name=name)
+
+    def forget(self, entry: Entrant) -> None:
+        """Move all of an entry's kept work aside."""
+        if (home := self._home(entry)).exists():
+            names = (home.with_suffix(f".{n}") for n in itertools.count(1))
+            aside = home.rename(next(it for it in names if not it.exists()))
+            notify(f"the kept work of {entry.name} is now in {aside}")
+
+    def has_finished(self, entry: Entrant, part: Part) -> bool:
+        return (self._home(entry) / f"{part.name}.done").exists()
+
+    def finish(self, entry: Entrant, part: Part) -> None:
+        (self._home(entry) / f"{part.name}.done").touch()
 
     def time(self, entry: Entrant) -> None:
         """Play one deal for the clock."""
         fixture, scheduler = self._scheduler(entry)
-        run = Run(fixture, 1)
+        run, began = Run(fixture, 1), time.process_time()
         run.play(scheduler, None, None, lambda _: None)
-        self._clock(entry, run.result().agents[0].seconds_per_move)
+        working, seconds = time.process_time() - began, run.result().agents[0].seconds_per_move
+        self._clock(entry, seconds)
+        self.timed.add(entry.name)
+        if scheduler.singly and working < seconds * MOVES_A_DEAL / 4:
+            self.waiting.add(entry.name)
 
     def play(self, entry: Entrant, part: Part) -> Measured:
         """Return the entry's margin over the part's rival, or the searching response's over it."""
@@ -58,13 +92,15 @@ class Bench:
             fixture = Fixture((rival, entry), RULES, part.seed)
         prints = {rival.name: SUITE, entry.name: self.prints[entry.name]}
         with progress_bar(self.progress, part.deals, "deals") as show:
-            host = Host(self.folder, part.deals, prints, self.workers, None, show, self.fresh, True)
+            (home := self._home(entry)).mkdir(exist_ok=True)
+            host = Host(home, part.deals, prints, self.workers, None, show, False, True)
             run = host.play(fixture)
         own = run.result().agents[fixture.entrants.index(entry)]
         self._clock(entry, own.seconds_per_move)
         low, high = run.totals.margin_interval(0, adjusted=part == SHORT)
         by_deal = run.totals.margins(adjusted=part == SHORT)
-        return Measured(float(by_deal.mean()), (high - low) / 2, by_deal, own.fallbacks)
+        unverified = bool(run.reused) and not entry.built_in and run.check in (None, UNREPEATABLE)
+        return Measured(float(by_deal.mean()), (high - low) / 2, by_deal, own.fallbacks, unverified)
 
     def measure_exactly(self, entries: Sequence[Entrant]) -> dict[str, Measured]:
         """Build each tree once for all entries. Those that play by chance get no figure.
@@ -72,7 +108,7 @@ class Bench:
         The first position is always measured, and kept figures count only if it agrees with them.
         """
         positions = endgames("test")[: EXACT.deals]
-        found = {entry.name: [] if self.fresh else self._kept(entry) for entry in entries}
+        found = {entry.name: self._kept(entry) for entry in entries}
         with progress_bar(self.progress, len(positions), "positions") as show:
             for stretch in (range(1), range(1, len(positions))):
                 jobs = [
@@ -99,17 +135,18 @@ class Bench:
         before = self.seconds_per_move.get(entry.name, seconds)
         self.seconds_per_move[entry.name] = min(before, seconds)
 
-    def _file(self, entry: Entrant) -> Path:
+    def _home(self, entry: Entrant) -> Path:
         key = ascii((entry.name, self.prints[entry.name], SUITE))
-        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+        return self.folder / hashlib.sha256(key.encode()).hexdigest()[:24]
 
     def _keep(self, entry: Entrant, figures: list[float]) -> None:
         so_far = ExactResult(entry.name, fmean(figures), tuple(figures), RULES.prime, None)
-        write_atomically(self._file(entry), so_far.to_json() + "\n")
+        (home := self._home(entry)).mkdir(exist_ok=True)
+        write_atomically(home / "exact.json", so_far.to_json() + "\n")
 
     def _kept(self, entry: Entrant) -> list[float]:
         """Read the figures so far. If the file is damaged, they are measured again."""
-        path, kept = self._file(entry), None
+        path, kept = self._home(entry) / "exact.json", None
         with suppress(
             ArithmeticError, FileNotFoundError, KeyError, RecursionError, TypeError, ValueError
         ):

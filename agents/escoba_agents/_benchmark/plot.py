@@ -6,13 +6,13 @@ import warnings
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from escoba_env._support.console import printable
+from escoba_env._support.console import notify, printable
 
 from .result import BenchmarkResult
 from .tables import shown
 
 _OWN, _REFERENCE = "#d55e00", "#0072b2"
-_LONGEST_LABEL = 40
+_KEPT = 22  # characters at each end of a long label
 
 
 def draw_plot(result: BenchmarkResult, kind: str) -> bytes:
@@ -36,7 +36,7 @@ def draw_plot(result: BenchmarkResult, kind: str) -> bytes:
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(left=False)
         axes.grid(alpha=0.25)
-    labels = [printable(row.label)[:_LONGEST_LABEL] for row in rows]
+    labels = [_shortened(printable(row.label)) for row in rows]
     panels[0].set_yticks(range(len(rows)), labels, parse_math=False)
     panels[0].set_ylim(len(rows) - 0.5, -0.5)
     for label in panels[0].get_yticklabels()[: len(result.methods) if reference else 0]:
@@ -44,6 +44,12 @@ def draw_plot(result: BenchmarkResult, kind: str) -> bytes:
     title = f"Escoba suite {result.suite}: points, 95% intervals, and a grey mark for each seed"
     figure.suptitle(title, fontsize=11)
     picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # of a label's letters that the font lacks
+    with warnings.catch_warnings(action="always", record=True) as raised:
         figure.savefig(picture, format=kind, dpi=130)
+    if any("Glyph" in str(it.message) for it in raised):
+        notify(f"the font lacks some letters of a label, which the {kind.upper()} shows as boxes")
     return picture.getvalue()
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= 2 * _KEPT + 1 else f"{label[:_KEPT]}…{label[-_KEPT:]}"

@@ -36,6 +36,8 @@ class BenchmarkRow:
     """Why each other part is missing."""
     fallbacks: int
     """How many moves a `TextAgent`'s fallback made for it."""
+    unverified: tuple[str, ...] = ()
+    """The parts whose kept deals were used with no check that the agent still plays so."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class BenchmarkResult:
 def reference_rows() -> tuple[BenchmarkRow, ...]:
     rows = json.loads(REFERENCE.read_bytes())["methods"]
     for row in rows:
-        row["agents"] = tuple(row["agents"])
+        row["agents"], row["unverified"] = tuple(row["agents"]), ()
         for name, it in row["scores"].items():
             row["scores"][name] = BenchmarkScore(it["mean"], tuple(it["ci"]), tuple(it["by_seed"]))
     return tuple(BenchmarkRow(**row) for row in rows)

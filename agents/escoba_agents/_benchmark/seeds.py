@@ -19,6 +19,7 @@ class Measured(NamedTuple):
     half_width: float = 0.0
     by_deal: Array | None = None
     fallbacks: int = 0
+    unverified: bool = False  # kept deals were used, with no replay to show that they still hold
 
 
 def over_seeds(seeds: Sequence[Measured]) -> BenchmarkScore:

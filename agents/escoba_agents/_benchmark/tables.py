@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .result import BenchmarkResult, BenchmarkRow
 
 _REFERENCE = "reference"
+_LAST_LATIN = 0x17F
 _IN_LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -38,6 +39,12 @@ def as_text(result: "BenchmarkResult") -> str:
     rule = [[""] * len(headings), [f"{_REFERENCE}:", *[""] * (len(headings) - 1)]]
     table = columns([*_in_two_rows(headings), *own, *(rule if reference else []), *reference])
     words = [_caption(result, "half of each 95% interval in brackets"), *_notes(result, printable)]
+    words += [
+        f"NOT VERIFIED: {printable(row.label)} wasn't checked for changes since its deals were "
+        f"kept ({', '.join(row.unverified)}). Use --fresh if there has been one."
+        for row in result.methods
+        if row.unverified
+    ]
     return "\n\n".join([table, *(textwrap.fill(paragraph, 100) for paragraph in words)])
 
 
@@ -51,11 +58,15 @@ def as_markdown(result: "BenchmarkResult") -> str:
 
 def as_latex(result: "BenchmarkResult") -> str:
     headings, own, reference = _cells(result, _for_latex, r"${} \pm {}$", "${}$")
-    parts = [_in_two_rows(headings), own, reference]
+    rule = [[f"\\emph{{{_REFERENCE}}}", *[""] * (len(headings) - 1)]] if own and reference else []
+    parts = [_in_two_rows(headings), own, rule + reference]
     body = [" \\\\\n".join(" & ".join(row) for row in rows) + " \\\\\n" for rows in parts if rows]
     caption = " ".join([_for_latex(_caption(result)), *_notes(result, _for_latex)])
-    return (
-        "% It needs \\usepackage{booktabs, graphicx}.\n\\begin{table*}\n\\centering\\footnotesize\n"
+    needs = "% It needs \\usepackage{booktabs, graphicx}.\n"
+    if any(ord(sign) > _LAST_LATIN for row in result.methods for sign in row.label):
+        needs += "% Its labels need XeLaTeX or LuaLaTeX, and a font that has their letters.\n"
+    return needs + (
+        "\\begin{table*}\n\\centering\\footnotesize\n"
         f"\\setlength{{\\tabcolsep}}{{4pt}}\n\\caption{{{caption}}}\n"
         "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
         f"\\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}\n\\toprule\n"

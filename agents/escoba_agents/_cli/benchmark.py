@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--parts",
         type=lambda text: text.lower().replace(",", " ").split(),
         metavar="A,B",
-        help=f"of {', '.join(PARTS)}; default: those that an agent can finish in {MINUTES} minutes",
+        help=f"of {', '.join(PARTS)}; default: those that an agent can finish in {MINUTES} minutes"
+        f", and at least {SHORT.name}",
     )
     add(
         "--out",
@@ -35,5 +36,5 @@ def run(arguments: argparse.Namespace) -> None:
         result = benchmark(arguments.agents, **options, progress=True)
     print(result.to_json() if arguments.json else result, flush=True)
     if not arguments.parts and any(row.left_out.keys() - {SHORT.name} for row in result.methods):
-        notify("a part that is too slow is still taken if --parts names it")
+        notify("--parts takes a part however slow it is, and later runs then keep it in the table")
     notify(f"the JSON, the Markdown and LaTeX tables and the plot are in {arguments.out}")

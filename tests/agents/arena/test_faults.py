@@ -141,6 +141,7 @@ def test_a_bot_that_hangs_while_it_is_built_is_killed(monkeypatch):
 
 def test_a_worker_that_dies_is_an_error_and_not_a_hang(monkeypatch):
     monkeypatch.setattr(scheduler, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(scheduler, "usable_cores", lambda: 2)  # on one, the bot would play here
     with pytest.raises(AgentError, match=r"ana crashed in deals .* --move-time"):
         play("crashes", workers=2)
 

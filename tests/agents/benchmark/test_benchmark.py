@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 from escoba_agents import BenchmarkResult, Endgame, TextAgent, benchmark, endgames, match
-from escoba_agents._benchmark import bench, run, suite
+from escoba_agents._arena.playing.scheduler import Workers
+from escoba_agents._benchmark import bench, plot, run, suite
 from escoba_agents._benchmark.result import reference_rows
 from escoba_agents._benchmark.seeds import Measured, over_seeds
 from escoba_agents._core.entrants import enter
@@ -50,6 +51,9 @@ def test_suite_v1_is_fixed_for_good():
     field = [Responder(enter("expert"), ROUND), "expert"]
     margins = match(field, ROUND, deals=8, seed=suite.SEARCH.seed).margins.tolist()
     assert margins == [1.5, 1.5, 3.5, -0.5, -3.0, 2.0, 1.0, -1.5]
+    how = {"deals": 8, "seed": suite.SHORT.seed, "adjust_luck": True}
+    own = match(["greedy", "expert"], ROUND, **how).agents[0]
+    assert own.adjusted_margin == pytest.approx(-1.3212, abs=1e-3)
 
 
 def test_the_shipped_reference_rows_are_what_the_suite_gives():
@@ -136,9 +140,9 @@ def test_the_command_writes_its_files_and_goes_on_from_them(small, escoba):
         assert Path("runs/benchmark", name).read_bytes().startswith(start)
 
     def kept():
-        return {file: file.stat().st_mtime_ns for file in Path("runs/benchmark/progress").iterdir()}
+        return {file: file.stat().st_mtime_ns for file in Path("runs").rglob("progress/*/*.json*")}
 
-    before = kept()
+    assert len(before := kept()) == 10
     assert escoba("benchmark mine=greedy mine=expert --json")[1] == out and kept() == before
 
 
@@ -152,10 +156,89 @@ def test_kept_figures_dont_stand_in_for_a_bot_that_has_changed(small):
     assert rows[1] == anew and all(anew.scores[it] != rows[0].scores[it] for it in anew.scores)
 
 
+class Model:
+    """A text agent's function, which answers by a file that no fingerprint knows of."""
+
+    def __call__(self, prompt):
+        moves = prompt.split("LEGAL MOVES\n")[1].split("\n\n")[0].splitlines()
+        return f"Move: {moves[int(Path('habit').read_text()) % len(moves)]}"
+
+
+@pytest.fixture
+def no_reports(small, monkeypatch):
+    monkeypatch.setattr(run, "write_reports", lambda *_: None)
+
+
+def test_figures_that_couldnt_be_checked_say_so(no_reports):
+    Path("habit").write_text("1")
+    first, again = (benchmark([TextAgent(Model())], parts="greedy", out="out") for _ in range(2))
+    assert (first.methods[0].unverified, again.methods[0].unverified) == ((), ("greedy",))
+    assert "NOT VERIFIED" in str(again) and "NOT VERIFIED" not in str(first)
+
+
+def test_a_fresh_start_that_breaks_off_leaves_no_old_figure_behind(no_reports):
+    def measure(habit, **how):
+        Path("habit").write_text(habit)
+        how.setdefault("parts", ["greedy", "expert"])
+        return benchmark({"m": TextAgent(Model(), retries=0)}, **how).methods[0].scores
+
+    old = measure("1", out="out")
+    measure("2", out="out", fresh=True, parts="greedy")
+    assert measure("2", out="out") == measure("2") != old
+    assert len(list(Path("out/progress").iterdir())) == 2  # the old work is only moved aside
+
+
+def test_a_finished_part_stays_in_the_table_however_slow(no_reports, monkeypatch):
+    benchmark(["greedy"], parts=["expert"], out="out")
+    monkeypatch.setattr(run, "MINUTES", -1)
+    assert list(benchmark(["greedy"], out="out").methods[0].scores) == ["expert"]
+
+
+def test_neither_a_new_label_nor_a_new_seed_repeats_finished_work(no_reports):
+    class Nth:
+        def __init__(self, place):
+            self.place = place
+
+        def act(self, view):
+            return (moves := view.legal_moves())[self.place % len(moves)]
+
+    benchmark(["a=expert"], parts="greedy", out="out")
+    benchmark(["b=expert"], parts="greedy", out="out")
+    benchmark({"a": [Nth(0)], "b": [Nth(1)]}, parts="greedy", out="out")
+    benchmark({"a": (Nth(it) for it in (0, 2)), "b": {Nth(1)}}, parts="greedy", out="out")
+    assert len(list(Path("out").rglob("*.jsonl"))) == 4
+
+
+def test_copies_of_a_bot_in_two_folders_may_be_two_seeds(no_reports):
+    for folder in map(Path, "ab"):
+        folder.mkdir()
+        (folder / "bot.py").write_text(BOT)
+    Path("habit").write_text("0")
+    (row,) = benchmark(["m=a/bot.py:Bot", "m=b/bot.py:Bot"], parts="greedy", workers=1).methods
+    assert row.agents == ("a/bot.py:Bot", "b/bot.py:Bot")
+
+
+@pytest.mark.parametrize(("waits", "minutes"), [(True, 1), (False, 32)])
+def test_concurrency_shortens_only_the_estimate_for_an_agent_that_waits(
+    small, monkeypatch, waits, minutes
+):
+    class Bot:
+        def act(self, view):
+            return view.legal_moves()[0]
+
+    ticks = iter([0, -1 if waits else 1e9])
+    monkeypatch.setattr(bench.time, "process_time", lambda: next(ticks))
+    with Workers(1, 32) as workers:
+        table = bench.Bench(Path("out"), workers, False)
+        table.time(entry := table.admit(enter(Bot)))
+    table.seconds_per_move[entry.name] = 32 * 60 / (36 * 20)
+    assert run._minutes(table, entry, suite.MATCHES[0]) == pytest.approx(minutes)
+
+
 def test_damaged_exact_figures_are_measured_again(small, monkeypatch):
     monkeypatch.setattr(run, "write_reports", lambda *_: None)
     sound = benchmark(["expert"], parts="exact", out="out")
-    (file,) = Path("out/progress").iterdir()
+    (file,) = Path("out").rglob("exact.json")
     text, rng = file.read_bytes(), random.Random(0)
     figures = text.index(b"by_position")
     damaged = [b"", b"[]", b"[" * 9999, b"\xff\xfe", text[:-20], text.replace(b"0.", b"1e999.")]
@@ -203,6 +286,14 @@ def test_a_label_stays_text(small):
         r"{[}a{]}\_b\textbar{}c \& \$x\textasciicircum{}2\$ \textbackslash{}input\{y\} 5\% "
         r"\textless{}i\textgreater{}\textbackslash{}n\# & 1 & $"
     ) in result.to_latex()
+
+
+def test_long_and_foreign_labels_stay_apart_or_say_what_they_need(small, capsys):
+    labels = [f"{'a long description of the method, ' * 2}ablation {it}" for it in "12"]
+    assert len({plot._shortened(it) for it in labels}) == 2
+    for label, foreign in (("Peña", False), ("方法", True)):
+        latex = benchmark({label: "greedy"}, parts="expert", out="out").to_latex()
+        assert ("XeLaTeX" in latex, "font lacks" in capsys.readouterr().err) == (foreign, foreign)
 
 
 def test_todays_json_has_all_that_version_1_had(small):

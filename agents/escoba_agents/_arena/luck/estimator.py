@@ -38,6 +38,7 @@ from ..._network.agent import FirstShippedAgent, shipped_net
 from ..._search.values import take_back_plays, value_positions
 
 _DEAL = 2 * HAND
+# The benchmark's short match rests on these numbers and this network, so none may change.
 _FRESH_DEALS = 48  # played out for each deal's mean
 _HANDS, _TRIED = 64, 32  # of the known agent's, for a move: those weighed, and those played out
 _OPENINGS = 1 << 14

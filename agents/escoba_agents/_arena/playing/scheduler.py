@@ -194,8 +194,8 @@ class Scheduler:
             except ProcessLost as error:
                 names = " or ".join(e.name for e in self._fixture.entrants if not e.built_in)
                 raise AgentError(
-                    f"{names} crashed in deals {deals.start + 1} to {deals.stop}: {error}. With "
-                    "--move-time a bot has a process of its own, and the error shows the position"
+                    f"{names} crashed in deals {deals.start + 1} to {deals.stop}: {error}. "
+                    "A match with --move-time shows the position"
                 ) from None
 
         with suppress(Unsendable):

@@ -30,7 +30,8 @@ from ..._text.transcript import is_transcript
 
 _PACKAGE = Path(__file__).parents[2]
 _USE_SHIPPED = {BUILT_IN["ppo"], BUILT_IN["champion"]}
-_LAST_CHANGE_OF_PLAY = "1.0.0"  # the release in which a built-in agent last changed a move
+# The release in which a built-in agent last changed a move while its weights stayed as they were.
+_LAST_CHANGE_OF_PLAY = "1.0.0"
 _RUN_WEIGHTS = "weights.safetensors"
 _WEIGHTS = (".safetensors", ".pt", ".pth", ".ckpt", ".npy", ".npz", ".onnx", ".pkl", ".zip", ".h5")
 

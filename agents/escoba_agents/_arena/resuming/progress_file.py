@@ -44,7 +44,7 @@ def _read_heading(path: Path) -> dict[str, Any] | None:
     except (KeyError, RecursionError, TypeError, ValueError):
         name = version = None
     if name != FORMAT.name:
-        raise ValueError(f"{path} isn't the progress of a match; name a new file to resume from")
+        raise ValueError(f"{path} isn't the progress of a match: move it, or name a new file")
     FORMAT.check_version(path, version)
     return heading
 
