@@ -47,7 +47,7 @@ PARTS = {
     "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
     "time": [
         ("two", f"champion:worlds={worlds}", "ppo-v1", deals)
-        for worlds, deals in ((4, 500), (16, 500), (128, 500), (4000, 200), (40_000, 80))
+        for worlds, deals in ((4, 500), (16, 500), (128, 500), (4000, 200), (40_000, 50))
     ],
 }
 
