@@ -10,7 +10,8 @@ _UNCLEAR = "it mentions legal moves, and doesn't say which it chooses"
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 _DECORATION = re.compile(r"""[*_`"'<>\[\]{}$\u2018\u2019\u201c\u201d]|\\(?:boxed|text)""")
 _CARD = r"\b[A2-7JHK][oceb]\b"
-_MOVE = rf"{_CARD}(?: *\+ *{_CARD})*(?! *\+)"  # one that ends in a plus was cut off
+# One that ends in a plus was cut off. The deck bounds its length, which keeps a search linear.
+_MOVE = rf"{_CARD}(?: *\+ *{_CARD}){{0,39}}(?! *\+)"
 # From the surest sign of the choice to the weakest.
 _DECLARED = re.compile(rf"^[ #-]*(?:my |final )*(?:move|answer) *[:=]\s*({_MOVE})", re.I | re.M)
 _NAMED = re.compile(

@@ -108,6 +108,7 @@ def test_fuzzed_positions_get_legal_advice_or_a_clear_error():
     assert answered > 50
 
 
+@pytest.mark.slow
 def test_a_review_finds_the_weaker_player():
     game = Game(Rules(rounds=2), seed=1)
     agents = [load_agent("ppo", seed=1), load_agent("random", seed=1)]

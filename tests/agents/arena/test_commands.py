@@ -45,6 +45,7 @@ def test_a_tournament_of_the_example_bots_writes_its_reports(escoba):
     assert Path(err.split()[-1]).is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--move-time", "20"]])
 def test_nothing_that_a_bot_prints_reaches_stdout(tmp_path, flags):
     (tmp_path / "noisy.py").write_text(NOISY)

@@ -157,6 +157,7 @@ def test_a_full_disk_is_reported_with_the_files_name(escoba, command):
     assert status == 2 and f"/dev/full: {os.strerror(errno.ENOSPC)}" in said
 
 
+@pytest.mark.slow
 def test_training_goes_on_and_saves_when_nobody_reads_its_output():
     flags = "--steps 2000 --games 8 --evaluations 4 --curve-deals 2 --final-deals 2 --out run"
     command = [sys.executable, "-m", "escoba_agents", "train", *flags.split()]

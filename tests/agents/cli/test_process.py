@@ -93,6 +93,7 @@ def is_running(pid):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [
@@ -108,6 +109,7 @@ def test_ctrl_c_stops_a_long_search_cleanly(start, words):
     assert process.wait(PATIENCE) == 130
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "stop"),
     [
@@ -130,6 +132,7 @@ def test_a_bots_program_ends_with_a_match_that_finishes(start):
     wait_until(lambda: not any(map(is_running, noted_processes())), PATIENCE)
 
 
+@pytest.mark.slow
 def test_suspending_the_arena_and_its_bot_forfeits_nothing(start):
     process = start("match bots.py:Steady random --deals 1 --rounds 1 --workers 1 --move-time 1")
     everybody = [process.pid, *noted_processes()]

@@ -51,6 +51,7 @@ def weights_of(folder):
     return (Path(folder) / "weights.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_bit_for_bit(config):
     process = start_and_wait([sys.executable, SCRIPT, "c.toml"], "killed")
     process.kill()

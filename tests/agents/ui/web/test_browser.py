@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from browsing import await_turn, cards, choose_file, deal, play_a_card
 from escoba_env import Game, Move, Rules
 from escoba_env.records import Record, read_records
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_round_is_played_reloaded_saved_and_studied(serve, visit, tmp_path):
