@@ -30,6 +30,7 @@ bench: .venv/.base .venv-peers/.peers
 
 .venv/.dev: .venv/.base
 	$(INSTALL) --editable ".[dev]"
+	$(BIN)/python -m compileall -q escoba_env agents
 	touch $@
 
 .venv/.extras: .venv/.dev

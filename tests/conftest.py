@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -10,6 +11,16 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def pytest_collection_modifyitems(items):
+    """One worker starts on the game and the other on the agents, so each compiles its own part."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/env/"))
+
+
+def pytest_collection_finish():
+    """Spare every later garbage collection a walk through all of torch and numba."""
+    gc.freeze()
 
 
 @pytest.fixture

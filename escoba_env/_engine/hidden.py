@@ -5,7 +5,7 @@ import numpy as np
 from .._support.arrays import Array
 from .cards import ALL, CARDS, without_lowest
 from .compiler import inline, kernel
-from .intrinsics import lowest, scratch, wide
+from .intrinsics import copy_game, lowest, scratch, wide
 from .rng import below, draw, shuffle
 from .state import (
     MAX_SEATS,
@@ -24,7 +24,7 @@ _START_DRAW = 1 << 41  # of a game's seed: far from those that its decks take
 @kernel
 def conceal(game: State, seat: int, views: Array, index: int) -> None:
     """Copy a game to `views[index]` without anything that `seat` hasn't seen."""
-    views[index] = game
+    copy_game(views[index], game)
     view = views[index]
     for other in range(MAX_SEATS):
         if other != seat:
@@ -84,7 +84,7 @@ def hidden_cards(view: State) -> int:
 @kernel
 def start_at(games: Array, row: int, starts: Array, seed: int) -> None:
     """Begin a game at one of `starts`, which the seed picks, with all unseen cards dealt afresh."""
-    games[row] = starts[below(draw(seed, _START_DRAW), len(starts))]
+    copy_game(games[row], starts[below(draw(seed, _START_DRAW), len(starts))])
     game = games[row]
     redeal(game, wide(NOBODY), draw(seed, _START_DRAW + 1))
     game.seed = seed

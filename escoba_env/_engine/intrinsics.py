@@ -92,6 +92,16 @@ def scratch(_: Any, size: Any, like: Any) -> Any:
 
 
 @intrinsic
+def copy_game(_: Any, target: Any, source: Any) -> Any:
+    """copy_game(games[i], game): what `games[i] = game` does a byte at a time, and slowly."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        cgutils.raw_memmove(builder, args[0], args[1], cgutils.intp_t(1), target.size)
+
+    return (types.void(target, source), generate) if target == source else None
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """prefetch(array, offset): start to fetch a byte for writing. It may lie past the end."""
 

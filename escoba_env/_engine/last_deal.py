@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from .captures import first_move, is_escoba, need_of, next_capture, next_move, table_after
 from .cards import ALL, without_lowest
-from .compiler import always_inline, inline, kernel
+from .compiler import always_inline, inline, kernel, large_kernel
 from .intrinsics import count, lowest, wide
 from .moves import NO_MOVE, card_of, haul_of, make_move, take_of
 from .odds import capturers, sweepers
@@ -86,7 +86,7 @@ _FIVE_LEFT = _one_play_earlier(_FOUR_LEFT)
 _SIX_LEFT = _one_play_earlier(_FIVE_LEFT)
 
 
-@inline
+@large_kernel
 def _solve(duel: Duel, prime: int) -> int:
     """Return the mover's margin from the awards, and from the escobas that are still to come."""
     left, given = count(duel[0] | duel[1]), (duel, prime, wide(-_BEYOND), wide(_BEYOND))

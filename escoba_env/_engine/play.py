@@ -2,7 +2,7 @@
 
 from .captures import FIFTEEN, is_escoba, is_legal, table_after, table_before
 from .cards import CARDS, total
-from .compiler import always_inline, inline, kernel
+from .compiler import always_inline, inline, kernel, large_kernel
 from .intrinsics import wide
 from .moves import NO_MOVE, card_of, haul_of, take_of
 from .rng import below, draw, shuffle
@@ -61,7 +61,7 @@ def deal_round(game: State) -> None:
         game.table = 0
 
 
-@inline
+@large_kernel
 def _shuffle_and_deal(game: State) -> None:
     for card in range(CARDS):
         game.deck[card] = card
@@ -97,7 +97,7 @@ def deal_on(game: State) -> None:
         start_next_round(game)
 
 
-@inline
+@large_kernel
 def end_round(game: State) -> None:
     """Give the leftovers to the last capturer, which is no escoba, and score."""
     if game.last_capturer != NOBODY:

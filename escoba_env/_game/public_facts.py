@@ -1,5 +1,6 @@
 """What everybody at the table knows, read from an engine row. `Game` and `View` share it."""
 
+import copy
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -37,6 +38,9 @@ class PublicFacts:
 
     def __setstate__(self, state: Any) -> None:
         self._hold(state[0], copy_games(state[1]))
+
+    def __deepcopy__(self, _memo: Any) -> Any:
+        return copy.copy(self)  # which copies the row. Nothing else ever changes
 
     @property
     def rules(self) -> Rules:

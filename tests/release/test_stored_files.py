@@ -47,18 +47,26 @@ COMMANDS = [
 ]
 
 
-@pytest.mark.parametrize("change", ["", ADD_OPTIONS], ids=["today", "with an option added"])
-def test_every_kind_of_file_opens_and_no_kept_deal_is_played_again(tmp_path, change):
-    folder = shutil.copytree(SAMPLES, tmp_path / "samples")
+def progress_in(folder):
+    files = folder.glob("arena/**/*.jsonl")
+    return {file.relative_to(folder): file.read_bytes() for file in files}
 
-    def progress():
-        return {file: file.read_bytes() for file in folder.glob("arena/**/*.jsonl")}
 
-    before = progress()
-    command = [sys.executable, "-c", change + RUN_COMMANDS, json.dumps(COMMANDS)]
-    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def test_every_kind_of_file_opens_and_no_kept_deal_is_played_again(escoba, tmp_path):
+    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+    for command in COMMANDS:
+        status, _, said = escoba(command)
+        assert status == 0, said
+    assert progress_in(tmp_path) == progress_in(SAMPLES)
+
+
+@pytest.mark.slow
+def test_they_still_do_once_an_option_is_added(tmp_path):
+    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+    command = [sys.executable, "-c", ADD_OPTIONS + RUN_COMMANDS, json.dumps(COMMANDS)]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
-    assert progress() == before
+    assert progress_in(tmp_path) == progress_in(SAMPLES)
 
 
 def test_the_action_space_inside_a_saved_model_loads():

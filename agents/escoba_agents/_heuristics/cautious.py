@@ -4,7 +4,7 @@ import numpy as np
 
 from escoba_env._engine.captures import table_after
 from escoba_env._engine.cards import without_lowest
-from escoba_env._engine.compiler import inline
+from escoba_env._engine.compiler import inline, large_kernel
 from escoba_env._engine.intrinsics import lowest, scratch
 from escoba_env._engine.moves import NO_MOVE, make_move
 from escoba_env._engine.odds import capturers
@@ -60,7 +60,7 @@ def cautious_move(
     return chosen, best
 
 
-@inline
+@large_kernel
 def natural_move(game: State) -> int:
     """Return the cautious move of the seat to move, by what that seat knows."""
     unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)

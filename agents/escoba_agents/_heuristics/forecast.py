@@ -10,7 +10,7 @@ import numpy as np
 
 from escoba_env._engine import scoring
 from escoba_env._engine.cards import ALL, COINS, SEVEN_OF_COINS
-from escoba_env._engine.compiler import inline
+from escoba_env._engine.compiler import inline, large_kernel
 from escoba_env._engine.intrinsics import count
 from escoba_env._engine.state import AWARDS, MAX_SEATS, State, captured
 from escoba_env._support.arrays import Array
@@ -46,7 +46,7 @@ def prime_merit(pile: int, prime: int) -> float:
     return merit
 
 
-@inline
+@large_kernel
 def forecast_by_formula(game: State, taker: int, haul: int, forecast: Array) -> None:
     """Write each side's chance of each award, were `haul` added to the pile of side `taker`.
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.compiler import inline, kernel, large_kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.rng import draw, fraction
 from escoba_env._engine.state import MAX_SEATS, State, leader, seat_after, side_of, wrap
@@ -92,7 +92,7 @@ def result_value(game: State, result: Array, win_chances: Array, side: int) -> f
     return chance + _MARGIN_WEIGHT * margin
 
 
-@inline
+@large_kernel
 def forecast_value(game: State, forecast: Array, win_chances: Array, side: int, seed: int) -> float:
     """Value a round under way. In a match, draw a few endings, as if awards fell independently."""
     margin = expected_margin(forecast, side, game.sides)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from escoba_env._engine.cards import CARDS
-from escoba_env._engine.compiler import inline, kernel
+from escoba_env._engine.compiler import inline, kernel, large_kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.moves import card_of
 from escoba_env._engine.play import play_move
@@ -53,7 +53,7 @@ def _reads_races(net: Net) -> bool:
     return layers.inputs_of(net, layers.MOVE) == MOVE_INPUTS
 
 
-@inline
+@large_kernel
 def score_moves(
     game: State, net: Net, position: Array, features: Array, moves: Array, logits: Array
 ) -> int:
@@ -168,7 +168,7 @@ def finish_deal(game: State, net: Net, temperature: float, seed: int) -> None:
         play_move(game, network_move(game, net, temperature, draw(seed, game.plays)))
 
 
-@inline
+@large_kernel
 def ask_critic(game: State, net: Net, standing: Array, forecast: Array) -> None:
     """Forecast a position between deals. It looks at no hand. `standing` gets its input."""
     wide, narrow = scratch(MAX_WIDTH, np.float32(0)), scratch(MAX_WIDTH, np.float32(0))

@@ -6,7 +6,7 @@ the standing and the mover's own knowledge. Both are relative to the side that m
 
 from escoba_env._engine.cards import ACES, ALL, COINS, SEVEN_OF_COINS, SEVENS, SIXES, total
 from escoba_env._engine.compiler import inline
-from escoba_env._engine.intrinsics import count
+from escoba_env._engine.intrinsics import count, wide
 from escoba_env._engine.odds import capturers, chance_of_any, sweepers
 from escoba_env._engine.scoring import CARDS_AWARD, COINS_AWARD, PRIME_AWARD, prime_strength
 from escoba_env._engine.state import HAND, MAX_SEATS, State, captured, side_of, wrap
@@ -123,7 +123,7 @@ def _put_prime_race(out: Array, at: int, game: State, side: int) -> int:
 def write_standing(game: State, forecast: Array, out: Array) -> int:
     """Write what needs no sight of any hand. `forecast` gets the forecast by formula."""
     side, sides, at = side_of(game, game.turn), game.sides, 0
-    forecast_by_formula(game, side, 0, forecast)
+    forecast_by_formula(game, side, wide(0), forecast)
     for i in range(sides):
         at = _put_score(out, at, game, wrap(side + i, sides), forecast)
     for i in range(sides):

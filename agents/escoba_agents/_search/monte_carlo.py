@@ -27,13 +27,15 @@ _EXACT_LIMIT = 3_000_000  # positions that the exact last deal may visit, over a
 _ROOMY_MOVES, _ROOMY_TABLE = 6, 9  # more moves or table cards than this cut the budget
 _FIRST_WORLDS = 24
 _WORLDS_AT_ONCE = 256  # in one compiled call, which nothing can interrupt
-_POINTS_A_LOGIT = 0.02  # the entropy bonus that the shipped networks ended on
+_POINTS_A_LOGIT = 0.02  # about the entropy bonus that the shipped networks ended on
 _PRIOR_WORLDS, _WORST_PRIOR = 48, -0.5
 _CONFIDENCE = 2.0  # a move is dropped when this many standard errors couldn't make it the best
 _INDIFFERENCE = 0.015  # in points: no worlds are spent on a smaller gain
 _WIN_CHANCE_A_POINT = 0.04
 # The budgets at which one more deal played out counts as much as the critic's word for it.
 _WORLDS_TO_TRUST_SOLVER, _WORLDS_TO_TRUST_PLAY = 100, 4000
+_MIXING_WORLDS, _MIXING_BUDGET = 110, 400
+_MIXING_POINTS = 0.06  # a move that is worse by this much is made e times less often
 
 
 @dataclass(frozen=True)
@@ -109,10 +111,22 @@ class Search:
             return int(moves[0])
         if self._two_players_with(cards_left=0):
             return int(moves[self.weigh_all(moves, 1, budget).ranking()[0]])
+        moves, priors = self._shortlist()
+        return self._race(moves, np.maximum(priors, _WORST_PRIOR), budget, deadline)
+
+    def mixed_moves(self) -> tuple[Array, Array]:
+        """Return moves and their chances: near-equal ones share, so as to hide the hand."""
+        moves, priors = self._shortlist()
+        worlds = self.affordable(_MIXING_WORLDS, len(moves))
+        scores = self._sample(moves, 0, worlds, _MIXING_BUDGET).means + priors
+        chances = np.exp((scores - scores.max()) / _MIXING_POINTS)
+        return moves, chances / chances.sum()
+
+    def _shortlist(self) -> tuple[Array, Array]:
+        """Return the moves worth trying, and the policy's opinion of each in points."""
         moves, logits = np.empty(SHORTLIST, np.int64), np.zeros(SHORTLIST, np.float32)
         found = first_look(self.view, self.net, moves, logits)
-        priors = _POINTS_A_LOGIT * (logits[:found] - logits[:found].max())
-        return self._race(moves[:found], np.maximum(priors, _WORST_PRIOR), budget, deadline)
+        return moves[:found], _POINTS_A_LOGIT * (logits[:found] - logits[:found].max())
 
     def _race(self, moves: Array, priors: Array, budget: int, deadline: float | None) -> int:
         """Double the worlds stage by stage, dropping each move that can no longer be the best.

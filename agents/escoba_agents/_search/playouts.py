@@ -4,7 +4,7 @@ import numpy as np
 
 from escoba_env._engine.cards import CARDS
 from escoba_env._engine.compiler import inline, kernel
-from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.intrinsics import copy_game, scratch, wide
 from escoba_env._engine.play import play_move
 from escoba_env._engine.rng import draw
 from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, State, between_deals, side_of
@@ -18,7 +18,13 @@ from .._heuristics.worth import KINDS
 from .._network.forward import MAX_FEATURES, ask_critic, move_logits, network_move
 from .._network.layers import Net
 from .solver import solve
-from .worlds import deal_world, read_hands, weight_by_network, weight_by_reading
+from .worlds import (
+    deal_world,
+    odds_of_plain_style,
+    read_hands,
+    weight_by_network,
+    weight_by_reading,
+)
 
 # With a network, each deal is tried against two styles of opponent: the network's own, and a plain,
 # cautious one. Against the network's alone, the search sets traps that only the network falls into.
@@ -45,7 +51,7 @@ def _play_on(game: State, net: Net | None, plain: bool) -> None:
 def _estimate(game: State, net: Net | None, win_chances: Array, side: int, seed: int) -> float:
     forecast = scratch(FORECAST, 1.0)
     if net is None:
-        forecast_by_formula(game, side, 0, forecast)
+        forecast_by_formula(game, side, wide(0), forecast)
     else:
         ask_critic(game, net, scratch(MAX_FEATURES, np.float32(0)), forecast)
     return forecast_value(game, forecast, win_chances, side, seed)
@@ -73,7 +79,7 @@ def _play_out(
             if weight == 0:
                 return value
         if _is_solvable(game):
-            return value + weight * solve(game, win_chances, side, _SOLVER_LIMIT)[0]
+            return value + weight * solve(game, win_chances, side, wide(_SOLVER_LIMIT))[0]
         _play_on(game, net, plain and side_of(game, game.turn) != side)
 
 
@@ -101,19 +107,20 @@ def try_moves(
     games, odds = scratch(2, view), scratch(_ALL_ODDS, 1.0)
     world, side = games[0], side_of(view, view.turn)
     read_hands(view, odds)
+    plain_odds = 1.0 if net is None else odds_of_plain_style(view, net)
     for row in range(len(weights)):
         index = first + row if net is None else (first + row) // STYLES
         plain = (first + row) % STYLES == 0
-        games[0] = view
+        copy_game(games[0], view)
         deal_world(world, index, draw(seed, 0))
-        if net is None:  # noqa: SIM114 (numba prunes this test only when it stands alone)
+        if net is None:
             weights[row] = weight_by_reading(world, odds)
         elif plain:
-            weights[row] = weight_by_reading(world, odds)
+            weights[row] = plain_odds * weight_by_reading(world, odds)
         else:
             weights[row] = weight_by_network(world, net)
         luck = draw(draw(seed, 1), first + row)
         for i in range(len(moves)):
-            games[1] = world
+            copy_game(games[1], world)
             play_move(games[1], moves[i])
             values[row, i] = _play_out(games[1], net, plain, win_chances, side, trust, luck)

@@ -14,9 +14,11 @@ from escoba_env._internal import copy_games, take_games
 from escoba_env._support.arrays import Array
 
 from .._core.agent import KnownAgent
-from .._core.choices import Choices
-from .._network.agent import ShippedAgent
+from .._core.choices import Choices, add_chances
+from .._heuristics.win_chances import FOR_MARGIN
+from .._network.agent import ShippedAgent, shipped_net
 from .cfr import find_equilibrium, move_values, plan_of
+from .monte_carlo import Search
 from .solution import Solution, first_sequence, weigh_by_solution
 from .tree import TooLarge, Tree, build_tree
 from .values import take_back_plays
@@ -40,7 +42,7 @@ def in_fifth_deal(views: Array) -> Array:
 class Resolver(KnownAgent):
     """Solves the deal from its first play at which it can go on in at most `leaves` ways.
 
-    The network makes any plays before that, and is what both hands are read by.
+    A search makes any plays before that, and the network is what both hands are read by.
     """
 
     def __init__(self, leaves: int) -> None:
@@ -59,6 +61,11 @@ class Resolver(KnownAgent):
                 if solution := _solution(key):
                     weigh_by_solution(solution, views, np.array(same), choices)
                     unsolved[same] = False
+        for row in np.flatnonzero(unsolved):
+            # With one seed for all, the chances depend on the view alone.
+            moves, chances = Search(views[row], shipped_net(2, 2), FOR_MARGIN, 1).mixed_moves()
+            choices.probabilities[choices.bounds[row] : choices.bounds[row + 1]] = 0
+            add_chances(choices, np.full(len(moves), row), moves, chances)
 
 
 def roots_of(views: Array, first: int) -> Array:
@@ -118,7 +125,7 @@ def _likelihoods(tree: Tree, reader: int) -> Array:
         return weights
     held = np.zeros((2, len(weights)), np.int64)
     _find_hands(tree.nodes, tree.ends, held)
-    for player, (hands, places) in enumerate(np.unique(it, return_inverse=True) for it in held):
+    for player, hands in enumerate(map(np.unique, held)):
         seat, chances = (root["dealer"] + 1 + player) % 2, np.ones(len(hands))
         games, moves = take_games(tree.root, np.zeros_like(hands)), np.empty_like(hands)
         games["hands"][:, seat] = hands
@@ -129,7 +136,7 @@ def _likelihoods(tree: Tree, reader: int) -> Array:
                 games["hands"][:, 1 - seat] = 0
                 model._weigh(games, choices := Choices.of(games))
                 chances *= choices.probabilities[choices.moves == moves[0]] + odd
-        weights *= (chances / chances.mean())[places]
+        weights *= (chances / chances.mean())[np.searchsorted(hands, held[player])]
     return weights
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from escoba_env._engine.captures import first_move, next_move
-from escoba_env._engine.compiler import kernel
-from escoba_env._engine.intrinsics import scratch
+from escoba_env._engine.compiler import kernel, large_kernel
+from escoba_env._engine.intrinsics import copy_game, scratch
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
 from escoba_env._engine.state import HAND, MAX_SEATS, PLAYS, State, side_of, unseen_by
@@ -19,7 +19,7 @@ _DEPTH = HAND * MAX_SEATS + 1
 _VALUES = _DEPTH * MAX_SEATS
 
 
-@kernel  # as a mere part of its callers, it runs ten times slower on crowded tables
+@large_kernel
 def solve(game: State, win_chances: Array, side: int, limit: int) -> tuple[float, bool]:
     """Return what a last deal is worth to `side` when every side does its best for itself.
 
@@ -28,7 +28,7 @@ def solve(game: State, win_chances: Array, side: int, limit: int) -> tuple[float
     """
     games, moves, best = scratch(_DEPTH, game), scratch(_DEPTH, 0), scratch(_VALUES, 1.0)
     result = scratch(FORECAST, 1.0)
-    games[0] = game
+    copy_game(games[0], game)
     depth, arriving = 0, True
     while True:
         node, here = games[depth], depth * MAX_SEATS
@@ -52,7 +52,7 @@ def solve(game: State, win_chances: Array, side: int, limit: int) -> tuple[float
         arriving = move != NO_MOVE
         if arriving:
             moves[depth], depth, limit = move, depth + 1, limit - 1
-            games[depth] = node
+            copy_game(games[depth], node)
             play_move(games[depth], move)
         elif depth:
             depth -= 1
@@ -72,7 +72,7 @@ def solve_moves(
     games, replies = scratch(2, view), scratch(SHORTLIST, 0)
     seat, exact = side_of(view, view.turn), True
     for i in range(len(moves)):
-        games[0] = view
+        copy_game(games[0], view)
         after = games[0]
         after.hands[1 - seat] = unseen_by(view, seat)
         play_move(after, moves[i])
@@ -82,7 +82,7 @@ def solve_moves(
             natural = natural_move(after)
             found = shortlist(after.hands[1 - seat], after.table, replies)
             for reply in replies[:found]:
-                games[1] = after
+                copy_game(games[1], after)
                 play_move(games[1], reply)
                 weight = (reply == natural) + 1 / found
                 tiebreaks[i] += weight * solve(games[1], win_chances, seat, limit // found)[0]

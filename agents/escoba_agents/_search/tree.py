@@ -13,20 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from escoba_env._engine.captures import first_move, next_move
-from escoba_env._engine.cards import ALL, CARDS, COINS, SEVEN_OF_COINS, nth, without_lowest
+from escoba_env._engine.cards import ALL, nth, without_lowest
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.hidden import conceal
-from escoba_env._engine.intrinsics import count, lowest, scratch, wide
-from escoba_env._engine.last_deal import LAST_DEAL, SPLITS, last_deal_margins
+from escoba_env._engine.intrinsics import copy_game, count, lowest, scratch, wide
+from escoba_env._engine.last_deal import LAST_DEAL, SPLITS
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
-from escoba_env._engine.rng import draw
-from escoba_env._engine.scoring import bettering, prime_strength
-from escoba_env._engine.state import HAND, PLAYS, STATE, State, leader
+from escoba_env._engine.state import HAND, PLAYS, STATE, leader
 from escoba_env._internal import copy_games
 from escoba_env._support.arrays import Array
 
 from .._core.stopping import check_stop
+from .last_deal_cache import cached_margins, new_cache
 
 MAX_LEAVES = 30_000_000
 _MOST_UNSEEN = 4 * HAND
@@ -104,7 +103,7 @@ def _player(by_play: list[Array], sequences: int, leaves: Array) -> Sequences:
 
 def _margins(root: Array, nodes: Array, leaves: Array) -> Array:
     margins = np.empty(len(leaves), np.int16)
-    solved = np.zeros((1 << (len(leaves) // 4).bit_length(), 4), np.int64)
+    solved = new_cache(len(leaves))
     for start in range(0, len(leaves), _LEAVES_AT_ONCE):
         part = slice(start, start + _LEAVES_AT_ONCE)
         _value_leaves(root, nodes, leaves[part], solved, margins[part])
@@ -118,7 +117,7 @@ def reach_node(root: Array, nodes: Array, node: int, games: Array, row: int) -> 
     line, depth = scratch(PLAYS, 0), 0
     while node:
         line[depth], node, depth = nodes[node].move, wide(nodes[node].parent), depth + 1
-    games[row] = root[0]
+    copy_game(games[row], root[0])
     for back in range(depth):
         play_move(games[row], line[depth - 1 - back])
 
@@ -185,28 +184,9 @@ def _expand(
     return born, found, sequence
 
 
-@inline
-def _what_matters(game: State) -> tuple[int, int, int]:
-    """Return all that the last deal's result depends on. Many ends of the deal share it."""
-    ours, theirs = game.piles[game.turn], game.piles[1 - game.turn]
-    left, prime = ALL & ~(ours | theirs), wide(game.prime)
-    leads = (game.last_capturer + 1) << 2 | count(ours & SEVEN_OF_COINS)
-    for kind in (ALL, COINS):
-        settled = count(left & kind) + 1
-        lead = min(max(count(ours & kind) - count(theirs & kind), -settled), settled)
-        leads = leads << 7 | lead + 64
-    primes = bettering(ours, prime), bettering(theirs, prime)
-    if prime_strength(ours, prime) > prime_strength(theirs | left, prime):
-        primes = 0, ALL
-    elif prime_strength(theirs, prime) > prime_strength(ours | left, prime):
-        primes = ALL, 0
-    high, low = divmod(left, 1 << CARDS // 2)  # three integers have room for four sets this way
-    return leads << CARDS | game.table, low << CARDS | primes[0], high << CARDS | primes[1]
-
-
 @kernel
 def _value_leaves(root: Array, nodes: Array, leaves: Array, solved: Array, out: Array) -> None:
-    """Write each leaf's margins. `solved` [2**k, 4] is a cache: a key of three, and its margins."""
+    """Write each leaf's margins. `solved` is from `new_cache`."""
     games, parent = scratch(2, root[0]), -1
     seat, game = leader(root[0]), games[1]
     made = root[0].escobas[seat] - root[0].escobas[1 - seat]
@@ -214,13 +194,10 @@ def _value_leaves(root: Array, nodes: Array, leaves: Array, solved: Array, out: 
         if leaves[i].parent != parent:
             parent = wide(leaves[i].parent)
             reach_node(root, nodes, parent, games, wide(0))
-        games[1] = games[0]
+        copy_game(games[1], games[0])
         play_move(game, leaves[i].move)
-        key = _what_matters(game)
-        entry = solved[draw(draw(key[0], key[1]), key[2]) & len(solved) - 1]
-        if (entry[0], entry[1], entry[2]) != key:
-            entry[0], entry[1], entry[2], entry[3] = key[0], key[1], key[2], last_deal_margins(game)
-        out[i] = entry[3] + SPLITS * (game.escobas[seat] - game.escobas[1 - seat] - made)
+        escobas = game.escobas[seat] - game.escobas[1 - seat] - made
+        out[i] = cached_margins(game, solved) + SPLITS * escobas
 
 
 def views_of(tree: Tree, sets: Array) -> Array:

@@ -5,13 +5,14 @@ import numpy as np
 from escoba_env._engine.cards import CARDS, without_lowest
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.hidden import fill_other_hands, hidden_cards, shuffle_into
-from escoba_env._engine.intrinsics import count, lowest, scratch, wide
+from escoba_env._engine.intrinsics import copy_game, count, lowest, scratch, wide
 from escoba_env._engine.moves import NO_MOVE, card_of
 from escoba_env._engine.play import take_back
 from escoba_env._engine.rng import draw
-from escoba_env._engine.state import State, first_play_of_deal, unseen_by
+from escoba_env._engine.state import State, first_play_of_deal, hand_size_at, unseen_by
 from escoba_env._support.arrays import Array
 
+from .._heuristics.cautious import cautious_score
 from .._heuristics.hand_reading import read_hand
 from .._heuristics.shortlist import SHORTLIST
 from .._heuristics.worth import KINDS, kind_of
@@ -22,6 +23,8 @@ from .._network.layers import Net
 # then beyond explaining.
 _LOOSENESS = 2.5
 _ODD_MOVE = 0.02
+_PLAIN_LOOSENESS = 3.0  # in hundredths of a point
+_MOST_ODDS = 20.0  # a player may change its style, so neither is ever ruled out
 
 
 @kernel
@@ -62,7 +65,7 @@ def weight_by_network(world: State, net: Net) -> float:
     """Return the chance that the others, holding these hands, play this deal as they did."""
     earlier, moves = scratch(1, world), scratch(SHORTLIST, 0)
     logits, probabilities = scratch(SHORTLIST, np.float32(0)), scratch(SHORTLIST, 1.0)
-    earlier[0] = world
+    copy_game(earlier[0], world)
     game, weight = earlier[0], 1.0
     for play in range(world.plays - 1, first_play_of_deal(world) - 1, -1):
         if world.moves[play] == NO_MOVE:
@@ -76,3 +79,32 @@ def weight_by_network(world: State, net: Net) -> float:
                 chance += probabilities[i] * (card_of(moves[i]) == card_of(move))
             weight *= chance
     return weight
+
+
+@inline
+def odds_of_plain_style(view: State, net: Net) -> float:
+    """Return how much better cautious play explains a lone opponent's finished deals than `net`.
+
+    Those deals have shown all of its cards, so each of its choices is known.
+    """
+    earlier, moves = scratch(1, view), scratch(SHORTLIST, 0)
+    scores = scratch(SHORTLIST, np.float32(0))
+    by_network, by_caution = scratch(SHORTLIST, 1.0), scratch(SHORTLIST, 1.0)
+    copy_game(earlier[0], view)
+    game, odds = earlier[0], 1.0
+    while view.players == 2 and game.plays and game.moves[game.plays - 1] != NO_MOVE:
+        move = take_back(game)
+        if game.turn == view.turn or game.plays >= first_play_of_deal(view):
+            continue
+        found = move_logits(game, net, moves, scores)
+        softmax(scores, found, _LOOSENESS, by_network)
+        unseen, held = unseen_by(game, game.turn), hand_size_at(game, game.plays + 1)
+        for i in range(found):
+            scores[i] = cautious_score(game.table, moves[i], unseen, held)
+        softmax(scores, found, _PLAIN_LOOSENESS, by_caution)
+        plain = learnt = _ODD_MOVE
+        for i in range(found):  # a shortlist may hold the move twice, or not at all
+            if moves[i] == move:
+                plain, learnt = plain + by_caution[i], learnt + by_network[i]
+        odds *= plain / learnt
+    return min(max(odds, 1 / _MOST_ODDS), _MOST_ODDS)

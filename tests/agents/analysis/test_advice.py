@@ -110,19 +110,22 @@ def test_fuzzed_positions_get_legal_advice_or_a_clear_error():
 
 @pytest.mark.slow
 def test_a_review_finds_the_weaker_player():
-    game = Game(Rules(rounds=2), seed=1)
-    agents = [load_agent("ppo", seed=1), load_agent("random", seed=1)]
-    while not game.over:
-        game.play(agents[game.turn].act(game.view()))
-    record = Record.from_game(game, ["ppo", "random"])
-    found = review(record, worlds=40)
-    assert [row.move for row in found.moves] == [move for _, move in record.replay()]
-    assert [row.round for row in found.moves] == [0] * 36 + [1] * 36
-    assert found.losses[1] > 3 * found.losses[0] + 1
-    assert found.losses[1] == pytest.approx(sum(r.loss for r in found.moves if r.seat == 1))
-    assert all(
-        isinstance(r.best, Move) and (r.best == r.move) == (r.loss == 0) for r in found.moves
-    )
+    strong, weak, games = 0.0, 0.0, 6
+    for seed in range(games):
+        game = Game(Rules(rounds=2), seed=seed)
+        agents = [load_agent("ppo", seed=seed), load_agent("random", seed=seed)]
+        while not game.over:
+            game.play(agents[game.turn].act(game.view()))
+        record = Record.from_game(game, ["ppo", "random"])
+        found = review(record, worlds=40)
+        assert [row.move for row in found.moves] == [move for _, move in record.replay()]
+        assert [row.round for row in found.moves] == [0] * 36 + [1] * 36
+        assert found.losses[1] == pytest.approx(sum(r.loss for r in found.moves if r.seat == 1))
+        assert all(
+            isinstance(r.best, Move) and (r.best == r.move) == (r.loss == 0) for r in found.moves
+        )
+        strong, weak = strong + found.losses[0] / games, weak + found.losses[1] / games
+    assert weak > 3 * strong + 1
 
 
 def test_only_a_finished_solve_of_a_known_position_is_called_exact():

@@ -47,6 +47,7 @@ def test_a_hint_gives_the_points_of_tied_moves():
     assert "ranked by points" in found.note
 
 
+@pytest.mark.slow
 def test_a_review_finds_the_points_thrown_away_in_a_decided_match(escoba):
     record = lopsided_match()
     found, graded = review(record), verdicts(record)

@@ -170,6 +170,7 @@ def test_a_misnamed_or_misshapen_class_forfeits_too(tmp_path, code, said):
     assert said in ana.first_fault
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bot", "move_time"), [("Unlucky", None), ("Tired", None), ("Slow", 0.1)])
 def test_the_script_repeats_a_fault_that_needs_more_than_its_own_game(bot, move_time):
     with pytest.raises(AgentError) as caught:

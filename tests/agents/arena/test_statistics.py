@@ -12,6 +12,7 @@ from escoba_env import Rules
 ROUND = Rules(rounds=1)
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_truth_about_95_times_in_100():
     runs = [match(["random"] * 2, ROUND, deals=60, seed=seed, workers=1) for seed in range(300)]
     firsts = [run.agents[0] for run in runs]
@@ -36,6 +37,7 @@ def test_the_sequential_test_errs_less_often_than_it_says(truth, right):
     assert 0.01 < wrong / 2000 < 0.05
 
 
+@pytest.mark.slow
 def test_equal_agents_are_seldom_told_apart():
     test = SequentialTest(difference=0.5)
     runs = [match(["random"] * 2, ROUND, until_decided=test, seed=s, workers=1) for s in range(40)]

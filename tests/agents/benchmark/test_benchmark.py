@@ -146,7 +146,7 @@ def test_the_command_writes_its_files_and_goes_on_from_them(small, escoba):
     assert escoba("benchmark mine=greedy mine=expert --json")[1] == out and kept() == before
 
 
-def test_kept_figures_dont_stand_in_for_a_bot_that_has_changed(small):
+def test_kept_figures_dont_stand_in_for_a_bot_that_has_changed(no_reports):
     Path("bot.py").write_text(BOT)
     rows = []
     for habit in "01":  # a file that no fingerprint knows of
@@ -235,8 +235,8 @@ def test_concurrency_shortens_only_the_estimate_for_an_agent_that_waits(
     assert run._minutes(table, entry, suite.MATCHES[0]) == pytest.approx(minutes)
 
 
-def test_damaged_exact_figures_are_measured_again(small, monkeypatch):
-    monkeypatch.setattr(run, "write_reports", lambda *_: None)
+@pytest.mark.slow
+def test_damaged_exact_figures_are_measured_again(no_reports):
     sound = benchmark(["expert"], parts="exact", out="out")
     (file,) = Path("out").rglob("exact.json")
     text, rng = file.read_bytes(), random.Random(0)

@@ -48,6 +48,19 @@ def test_it_plays_by_its_chances_and_sees_no_hidden_card(small):
             game.play(move if seed % 2 else game.legal_moves()[0])
 
 
+def test_a_play_that_is_too_large_to_solve_is_searched():
+    rng, unsolving, gain = np.random.default_rng(0), Resolver(leaves=1), 0.0
+    for game in itertools.islice(endgames("train"), 20):
+        view = game.view()
+        chances = unsolving.probabilities(view)
+        assert sum(chances.values()) == pytest.approx(1)
+        assert chances == unsolving.probabilities(view.sample(rng).view())
+        network = load_agent("ppo:temperature=2").probabilities(view)
+        for row in advise(view, worlds=200).moves:
+            gain += (chances[row.move] - network[row.move]) * row.value / 20
+    assert gain > 0.005
+
+
 def test_near_the_target_it_plays_for_the_match(small, monkeypatch):
     monkeypatch.setattr(Resolver, "_choose", lambda *_: 1 / 0)
     load_agent("champion").act(set_up(small, scores=[3, 18]).view())
@@ -56,6 +69,7 @@ def test_near_the_target_it_plays_for_the_match(small, monkeypatch):
             load_agent(spec).act(set_up(small, scores=scores).view())
 
 
+@pytest.mark.slow
 def test_the_best_values_of_all_hands_average_to_the_games_value(small):
     unseen, seat, best = sorted([*small.view().unseen, *small.view().hand]), small.turn, []
     for hand in itertools.combinations(unseen, 2):

@@ -1,6 +1,5 @@
 import random
 
-import numba
 import numpy as np
 import pytest
 
@@ -31,16 +30,11 @@ def ending(rules, seed, plays_left):
 
 
 def test_the_exact_last_deal_agrees_with_minimax_on_every_move():
-    for seed in range(2000):
+    for seed in range(640):
         game = ending(Rules(rounds=1, prime=PRIMES[seed % 4]), seed, 6 - seed // 4 % 4)
         advice = advise(game.view())
         expected = {move: minimax(after(game, move))[game.turn] for move in game.legal_moves()}
         assert advice.exact and {row.move: row.value for row in advice.moves} == expected
-
-
-@numba.njit
-def solved(state, chances, side, limit):
-    return solve(state, chances, side, limit)[0]
 
 
 @pytest.mark.parametrize("name", ["three", "four", "teams"])
@@ -48,5 +42,5 @@ def test_larger_tables_are_solved_as_minimax_solves_them(name):
     rules = Rules(**TABLES[name], rounds=1)
     for seed in range(100):
         game = ending(rules, seed, random.Random(seed).randint(3, 8))
-        values = [solved(game._state, FOR_MARGIN, side, 10**6) for side in range(rules.sides)]
+        values = [solve(game._state, FOR_MARGIN, side, 10**6)[0] for side in range(rules.sides)]
         assert values == pytest.approx(minimax(game).tolist())

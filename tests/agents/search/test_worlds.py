@@ -1,8 +1,12 @@
 import numba
 import numpy as np
+import pytest
 
+from escoba_agents import load_agent
+from escoba_agents._heuristics.win_chances import FOR_MARGIN
 from escoba_agents._heuristics.worth import KINDS
 from escoba_agents._network.agent import shipped_net
+from escoba_agents._search.monte_carlo import Search
 from escoba_agents._search.worlds import (
     deal_world,
     read_hands,
@@ -66,3 +70,18 @@ def test_a_player_who_passed_up_a_sweep_is_unlikely_to_hold_its_card():
         return np.array(weights(game._state, shipped_net(2, 2)))
 
     assert (weigh("Jc 3o") < weigh("2o 3o") / 4).all()
+
+
+def test_finished_deals_tell_a_cautious_opponent_from_a_network():
+    def after(plays, spec, seed):
+        game, agent = Game(Rules(rounds=1), seed), load_agent(spec)
+        for _ in range(plays):
+            game.play(agent.act(game.view()))
+        search = Search(game.view()._state, shipped_net(2, 2), FOR_MARGIN, seed)
+        plain, learnt = search._sample(search._shortlist()[0], 0, 2, 2).weights
+        return plain / learnt
+
+    assert {after(0, "expert", seed) for seed in range(20)} == {1}
+    plain, learnt = ([after(24, it, seed) for seed in range(100)] for it in ("expert", "ppo-v1"))
+    assert np.median(plain) > 3 and np.median(learnt) < 1 / 3
+    assert (min(learnt), max(plain)) == pytest.approx((1 / 20, 20))

@@ -67,6 +67,7 @@ def weights_of(folder):
     return (Path(folder) / "weights.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "algorithm"), [("mlp", "ppo"), ("move-scorer", "mmd")])
 def test_a_short_run_learns_to_beat_greedy(model, algorithm):
     settings = tiny(model, algorithm=algorithm, steps=80_000, games=128, minibatches=6)

@@ -15,7 +15,7 @@ from escoba_agents._training.checkpoint import load_checkpoint
 SCRIPT = str(Path(__file__).parents[3] / "train.py")
 CONFIG = """
 target = 7
-steps = 40_000
+steps = 16_000
 games = 8
 minibatches = 1
 width = 16
@@ -56,7 +56,7 @@ def test_a_killed_run_resumes_bit_for_bit(config):
     process = start_and_wait([sys.executable, SCRIPT, "c.toml"], "killed")
     process.kill()
     process.communicate()
-    assert load_checkpoint(Path("killed")).steps < 40_000
+    assert load_checkpoint(Path("killed")).steps < 16_000
     train(out="killed", resume=True)
     assert weights_of("killed") == weights_of("alone")
 

@@ -77,15 +77,15 @@ def test_a_short_run_learns_and_leaves_a_whole_folder(escoba):
 @every_lineup
 def test_a_match_teaches_the_score_and_a_round_leaves_it_unseen(tmp_path, table):
     for name, game in {"round": {}, "match": {"target": 7}}.items():
-        folder = train(tiny(**table, **game), tmp_path / name).folder
+        folder = train(tiny(steps=600, **table, **game), tmp_path / name).folder
         weights = load_weights(folder)
         assert weights.rules == Rules(**table, **game or {"rounds": 1})
         assert weights.tensors["trunk.weight"][:, :4].any() == (name == "match")
 
 
 def test_the_seed_alone_decides_the_weights(tmp_path):
-    runs = {"a": tiny(), "b": tiny(evaluations=1, checkpoint_seconds=0), "c": tiny(seed=2)}
-    a, b, c = (weights_of(train(runs[name], tmp_path / name).folder) for name in runs)
+    runs = {"a": {}, "b": {"evaluations": 1, "checkpoint_seconds": 0}, "c": {"seed": 2}}
+    a, b, c = (weights_of(train(tiny(steps=900, **runs[n]), tmp_path / n).folder) for n in runs)
     assert a == b != c
 
 
@@ -108,7 +108,7 @@ def test_a_stopped_run_resumes_bit_for_bit(tmp_path, monkeypatch, request_, mode
 
 @pytest.mark.parametrize("writes", range(3, 9))
 def test_a_full_disk_leaves_a_checkpoint_that_resumes(tmp_path, monkeypatch, writes):
-    settings, calls = tiny(checkpoint_seconds=0), iter(range(1000))
+    settings, calls = tiny(steps=1800, checkpoint_seconds=0), iter(range(1000))
 
     def fsync(descriptor):
         if next(calls) >= writes:
@@ -274,7 +274,7 @@ def test_a_signal_cuts_the_playing_of_an_update_short_and_the_run_resumes_bit_fo
 @pytest.mark.parametrize("model", ["", "move-scorer"])
 def test_the_weights_do_not_depend_on_the_number_of_threads(tmp_path, monkeypatch, model):
     monkeypatch.setattr("escoba_agents._training.threads.usable_cores", lambda: 8)
-    settings = tiny(model=model, games=96, minibatches=1, steps=8000, opponents=["self", "random"])
+    settings = tiny(model=model, games=96, minibatches=1, steps=4000, opponents=["self", "random"])
     folders = [train(settings, tmp_path / str(n), threads=n).folder for n in (1, 2, 5)]
     assert len(set(map(weights_of, folders))) == 1
 

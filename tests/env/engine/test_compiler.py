@@ -62,6 +62,7 @@ def test_code_is_kept_until_it_is_damaged_or_a_file_that_it_inlines_changes(toy,
     assert finish(start(toy, tmp_path)) == (9, True)
 
 
+@pytest.mark.slow
 def test_a_read_only_install_uses_the_home_and_runs_without_one(toy, tmp_path):
     blocked = toy / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too, which permissions don't
@@ -70,6 +71,7 @@ def test_a_read_only_install_uses_the_home_and_runs_without_one(toy, tmp_path):
     assert finish(start(toy, tmp_path)) == (8, False)
 
 
+@pytest.mark.slow
 def test_several_processes_can_start_on_a_cold_cache(toy, tmp_path):
     processes = [start(toy, tmp_path) for _ in range(3)]
     assert [finish(process)[0] for process in processes] == [8] * 3
@@ -90,6 +92,17 @@ def test_a_change_in_a_module_that_is_imported_whole_is_noticed(toy, tmp_path):
     assert finish(start(toy, tmp_path)) == (8, True)
     (toy / "rule.py").write_text(RULE.format(16))
     assert finish(start(toy, tmp_path)) == (9, True)
+
+
+def test_a_kept_kernel_finds_the_large_one_that_it_calls_wherever_that_was_compiled(toy, tmp_path):
+    (toy / "rule.py").write_text(RULE.replace("inline", "large_kernel").format(15))
+    assert finish(start(toy, tmp_path)) == (8, True)
+    (called,) = (toy / "__pycache__").glob("target-*")
+    (caller,) = (toy / "__pycache__").glob("need-*")
+    called.unlink()
+    kept = caller.stat().st_mtime_ns
+    assert finish(start(toy, tmp_path)) == (8, True)
+    assert called.exists() and caller.stat().st_mtime_ns == kept
 
 
 def test_no_two_compiled_parts_of_the_solver_share_a_name():

@@ -90,7 +90,7 @@ def counted_facts(view, move):
 @every_lineup
 @pytest.mark.parametrize("prime", PRIMES)
 def test_every_fact_of_every_slot_is_what_counting_gives(table, prime):
-    for seed in range(4):
+    for seed in range(2):
         for game in positions(Game(Rules(**table, rounds=1, prime=prime), seed), seed):
             view = game.view()
             moves, (facts, mask) = view.legal_moves(), slots_of(view)

@@ -12,7 +12,7 @@ import numpy as np
 
 from escoba_env._engine.cards import nth
 from escoba_env._engine.compiler import inline, kernel
-from escoba_env._engine.intrinsics import count, scratch
+from escoba_env._engine.intrinsics import copy_game, count, scratch
 from escoba_env._engine.last_deal import (
     LAST_DEAL,
     SPLITS,
@@ -70,7 +70,7 @@ def _gather_cards(game: State) -> None:
 def _judge(game: State, net: Net, before_deal: bool, standing: Array, forecast: Array) -> None:
     """Forecast a game between deals. A scored round's chance of winning is the next round's."""
     judged = scratch(1, game)
-    judged[0] = game
+    copy_game(judged[0], game)
     scored = game.plays == PLAYS
     if scored:
         write_result(game, forecast)
@@ -122,7 +122,7 @@ def _solve_last_deal(game: State, forecast: Array) -> None:
         forecast[i] = 0
     for places in range(1 << 2 * HAND):
         if count(places) == HAND:
-            games[0] = game
+            copy_game(games[0], game)
             hand = 0
             for i in range(HAND):
                 hand |= 1 << nth(left, nth(places, i))
@@ -145,7 +145,7 @@ def _value_of_leaf(game: State, judge: Judge, side: int, seed: int) -> float:
 @inline
 def _try_branch(game: State, move: int, judge: Judge, seed: int) -> float:
     branch = scratch(1, game)
-    branch[0] = game
+    copy_game(branch[0], game)
     play_move(branch[0], move)
     forward.finish_deal(branch[0], judge.net, 1.0, seed)
     return _value_of_leaf(branch[0], judge, side_of(game, game.turn), seed)

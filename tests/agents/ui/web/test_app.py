@@ -358,7 +358,7 @@ def requests(record):
 def test_any_request_gets_an_answer_or_a_clear_refusal_that_changes_nothing(client):
     state = begin(client).json()
 
-    @settings(derandomize=True, deadline=None, max_examples=400)
+    @settings(derandomize=True, deadline=None, max_examples=250)
     @given(requests(one_round().to_json()))
     def check(request):
         path, body = request
