@@ -36,18 +36,19 @@ PARTS = {
         ("two", "search", "expert", 4500),
     ],
     "ppo": [("two", "ppo", rival, 40_000) for rival in ("expert", "ppo-v1")],
-    "champion": [("two", "champion", rival, 1000) for rival in ("expert", "ppo-v1")],
+    "champion": [("two", "champion", "ppo-v1", 2000), ("two", "champion", "expert", 1000)],
     "players": [
         *((game, "ppo", "expert", 50_000) for game in ("three", "four", "teams")),
         *((game, "champion", "ppo", 700) for game in ("three", "four")),
-        ("teams", "ppo", "ppo-v1", 50_000),
-        ("teams", "champion", "ppo", 400),
         *((f"two, prime by {prime}", "ppo-v1", "expert", 20_000) for prime in ("points", "sevens")),
     ],
+    "teams": [("teams", "ppo", "ppo-v1", 50_000), ("teams", "champion", "ppo", 400)],
     "search": [("two", f"search:worlds={n}", "expert", 4500) for n in (16, 128)],
     "time": [
-        ("two", f"champion:worlds={worlds}", "ppo-v1", deals)
-        for worlds, deals in ((4, 500), (16, 500), (128, 500), (4000, 200), (40_000, 50))
+        *(("two", f"champion:worlds={n}", "ppo-v1", 1000) for n in (4, 16, 128)),
+        ("two", "champion:worlds=4000", "ppo-v1", 300),
+        ("two", "champion:worlds=40000", "ppo-v1", 40),
+        ("two", "champion:seconds=1", "ppo-v1", 40),
     ],
 }
 
@@ -61,7 +62,7 @@ def plot(results, path):
         times, margins = [r.seconds_per_move * 1e3 for r in rows], [r.margin for r in rows]
         reach = [r.margin_ci[1] - r.margin for r in rows]
         axes.errorbar(times, margins, reach, marker="o", capsize=3, label=name)
-    axes.legend(loc="lower right", title="with 95% intervals")
+    axes.legend(loc="upper left", title="with 95% intervals")
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
