@@ -59,7 +59,8 @@ class EscobaVectorEnv(VectorEnv[Observation, Any, Array]):
         self._games.opponents.replace(opponent)
 
     def close_extras(self, **_: Any) -> None:
-        self._games.opponents.close()
+        if hasattr(self, "_games"):  # older Gymnasiums close even an env whose options were refused
+            self._games.opponents.close()
 
     def action_masks(self) -> Array:
         """Return bool [num_envs, actions]: the legal actions."""

@@ -6,6 +6,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 import escoba_env  # noqa: F401 (registers the id)
+from escoba_agents._gym.vector import EscobaVectorEnv
 
 GAMES = 5
 
@@ -146,6 +147,14 @@ def test_bad_sizes_modes_and_resets_are_refused():
         env.reset(seed=[1])
     with pytest.raises(ValueError, match="2 booleans"):
         env.reset(options={"reset_mask": [0, 1]})
+
+
+def test_an_env_that_was_refused_can_be_closed():  # older Gymnasiums do so when it is collected
+    env = EscobaVectorEnv.__new__(EscobaVectorEnv)
+    with pytest.raises(ValueError, match="number of games"):
+        env.__init__(0)
+    env.close()
+    assert env.closed
 
 
 def test_a_step_limit_is_refused_with_the_way_to_get_one():
