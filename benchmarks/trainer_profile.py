@@ -13,7 +13,7 @@ import torch
 from escoba_agents import Settings
 from escoba_agents._heuristics.win_chances import load_win_chances
 from escoba_agents._network import layers
-from escoba_agents._network.forward import choose_moves
+from escoba_agents._network.choosing import choose_moves
 from escoba_agents._training.all_actions.branches import Judge, decide
 from escoba_agents._training.all_actions.learner import AllActionsLearner
 from escoba_agents._training.ranks import Ranks
@@ -61,10 +61,10 @@ def shares():
         timed(infer, net, played.positions, played.bounds, played.moves) for _ in range(3)
     )
     seeds, moves = rng.integers(1 << 63, size=len(games)), np.empty(len(games), np.int64)
-    choose_moves(games, net, 1.0, seeds, moves)
+    choose_moves(games, net, 1.0, None, seeds, moves)
     choosing = engine = 0
     for play in range(36):
-        choosing += timed(choose_moves, games, net, 1.0, seeds + play, moves)
+        choosing += timed(choose_moves, games, net, 1.0, None, seeds + play, moves)
         engine += timed(make_moves, games, moves, None)
     parts = {"engine": engine, "features": choosing - inference, "inference": inference}
     for name, seconds in parts.items():

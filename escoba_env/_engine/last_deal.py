@@ -17,7 +17,9 @@ from .scoring import claim
 from .state import AWARDS, HAND, NOBODY, PLAYS, State, captured
 
 LAST_DEAL = PLAYS - 2 * HAND  # the plays before it
+FIFTH_DEAL = LAST_DEAL - 2 * HAND
 SPLITS = 20  # the ways to deal six cards as two hands
+ALL_SPLITS = (1 << SPLITS) - 1  # one bit each, by the leader's hand in the order of `combinations`
 _BEYOND = 99  # any margin
 _ROOMY_TABLE = 9
 _AWARD_COUNT = len(AWARDS)
@@ -144,8 +146,8 @@ def solve_if_last_deal(game: State) -> bool:
 
 
 @kernel
-def last_deal_margins(game: State) -> int:
-    """Add up the leader's margins over all SPLITS last deals, without earlier escobas."""
+def last_deal_margins(game: State, splits: int) -> int:
+    """Add up the leader's margins over some of ALL_SPLITS last deals, without earlier escobas."""
     margins, first = 0, ALL & ~(game.table | captured(game))
     while first:
         second = without_lowest(first)
@@ -153,8 +155,8 @@ def last_deal_margins(game: State) -> int:
             third = without_lowest(second)
             while third:
                 hand = 1 << lowest(first) | 1 << lowest(second) | 1 << lowest(third)
-                margins += _solve(_duel(game, hand), wide(game.prime))
-                third = without_lowest(third)
+                margins += _solve(_duel(game, hand), wide(game.prime)) if splits & 1 else 0
+                third, splits = without_lowest(third), splits >> 1
             second = without_lowest(second)
         first = without_lowest(first)
     return margins
@@ -164,4 +166,4 @@ def last_deal_margins(game: State) -> int:
 def solved_margin(game: State) -> float:
     """Return the leader's expected margin for the round, just before the last deal."""
     escobas = game.escobas[game.turn] - game.escobas[1 - game.turn]
-    return escobas + last_deal_margins(game) / SPLITS
+    return escobas + last_deal_margins(game, wide(ALL_SPLITS)) / SPLITS

@@ -9,7 +9,7 @@ import numpy as np
 from .._engine.scoring import PRIMES
 from .._engine.state import MAX_SEATS, STATE
 from .._support.arrays import Array
-from .._support.checks import check_choice, check_int
+from .._support.checks import check_bool, check_choice, check_int
 
 MAX_TARGET = 1000
 MAX_ROUNDS = 1000
@@ -36,9 +36,7 @@ class Rules:
             limits["rounds"] = (1, MAX_ROUNDS)
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
-        if not isinstance(self.teams, bool):
-            raise TypeError(f"teams must be true or false, not {reprlib.repr(self.teams)}")
-        if self.teams and self.players != MAX_SEATS:
+        if check_bool("teams", self.teams) and self.players != MAX_SEATS:
             raise ValueError(f"teams need four players, not {self.players}")
         check_choice("prime", self.prime, PRIMES)
 

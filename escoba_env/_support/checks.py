@@ -86,6 +86,12 @@ def check_number(name: str, number: Any, low: float, high: float, above: bool = 
     return float(number)
 
 
+def check_bool(name: str, flag: Any) -> bool:
+    if not isinstance(flag, bool):
+        raise TypeError(f"{name} must be true or false, not {flag!r:.40}")
+    return flag
+
+
 def check_positive(name: str, number: Any, most: float) -> float:
     return check_number(name, number, 0, most, above=True)
 

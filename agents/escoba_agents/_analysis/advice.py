@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from escoba_env import Move, View
-from escoba_env._engine.last_deal import LAST_DEAL
+from escoba_env._engine.last_deal import FIFTH_DEAL, LAST_DEAL
 from escoba_env._internal import decode, draws, encode
 from escoba_env._support.arrays import Array
 from escoba_env._support.checks import check_int, check_seed
@@ -18,7 +18,7 @@ from .._core.wording import columns
 from .._heuristics.win_chances import FOR_MARGIN, win_chances_for
 from .._network.agent import shipped_net
 from .._search.monte_carlo import MAX_WORLDS, Evidence, Search
-from .._search.resolver import FIFTH_DEAL, equilibrium_values, roots_of
+from .._search.resolver import equilibrium_values, roots_of
 from .escoba_risk import find_escoba_risks
 from .partial_position import complete_position
 

@@ -27,7 +27,7 @@ from escoba_env._internal import (
     render_game,
 )
 from escoba_env._support.arrays import Array
-from escoba_env._support.checks import check_choice, check_int, check_ints, check_seed
+from escoba_env._support.checks import check_bool, check_choice, check_int, check_ints, check_seed
 
 from .opponents import Opponents
 
@@ -84,9 +84,7 @@ class LearnerGames:
         self._seat = None if seat is None else check_int("seat", seat, 0, rules.players - 1)
         self._reward = check_choice("reward", reward, REWARDS)
         self._replaces = bool(check_choice("illegal", illegal, ILLEGAL_MODES))
-        if not isinstance(flat, bool):
-            raise TypeError(f"flat must be true or false, not {flat!r}")
-        self._flat = flat
+        self._flat = check_bool("flat", flat)
         whole = observation_space(rules, form)
         self.observation_space: spaces.Space[Any] = whole["observation"] if flat else whole
         self.action_space = spaces.Discrete(form.size)

@@ -5,18 +5,23 @@ from pathlib import Path
 
 from escoba_env import Rules
 from escoba_env._support.arrays import Array
-from escoba_env._support.checks import check_number
+from escoba_env._support.checks import check_bool, check_number
 
 from .._core.agent import KnownAgent
 from .._core.choices import Choices
-from .forward import choose_moves, weigh_moves
+from .choosing import Fifth, choose_moves, weigh_moves
 from .layers import Net, pack
-from .weights_file import Weights, load_weights, shipped_path
+from .weights_file import Weights, fifth_deal_path, load_weights, shipped_path
 
 
 @functools.cache
 def shipped_net(players: int, sides: int, first: bool = False) -> Net:
     return pack(load_weights(shipped_path(Rules(players, teams=sides < players), first)).tensors)
+
+
+@functools.cache
+def _fifth_deal_net() -> Net:
+    return pack(load_weights(fifth_deal_path()).tensors)
 
 
 class _ByNetwork(KnownAgent):
@@ -26,13 +31,18 @@ class _ByNetwork(KnownAgent):
     def _net_for(self, views: Array) -> Net:
         raise NotImplementedError
 
+    def _fifth_for(self, views: Array) -> Fifth:
+        return None
+
     def _choose(self, views: Array, seeds: Array, moves: Array) -> None:
         if len(views):
-            choose_moves(views, self._net_for(views), self._temperature, seeds, moves)
+            net, fifth = self._net_for(views), self._fifth_for(views)
+            choose_moves(views, net, self._temperature, fifth, seeds, moves)
 
     def _weigh(self, views: Array, choices: Choices) -> None:
         if len(views):
-            weigh_moves(views, self._net_for(views), self._temperature, choices)
+            net, fifth = self._net_for(views), self._fifth_for(views)
+            weigh_moves(views, net, self._temperature, fifth, choices)
 
 
 class NetworkAgent(_ByNetwork):
@@ -57,8 +67,8 @@ class TrainedAgent(NetworkAgent):
         self._name = path
 
 
-class ShippedAgent(_ByNetwork):
-    """The shipped network on hand-made features, with no search. `temperature` makes it sample."""
+class MainNetworkAgent(_ByNetwork):
+    """The shipped network of each table, in every deal."""
 
     _first = False
 
@@ -66,7 +76,18 @@ class ShippedAgent(_ByNetwork):
         return shipped_net(int(views["players"][0]), int(views["sides"][0]), self._first)
 
 
-class FirstShippedAgent(ShippedAgent):
+class ShippedAgent(MainNetworkAgent):
+    """The shipped network on hand-made features. `temperature` and `mix` make it sample."""
+
+    def __init__(self, temperature: float = 0.0, mix: bool = True) -> None:
+        super().__init__(temperature)
+        self._mixing = max(self._temperature, float(check_bool("mix", mix)))
+
+    def _fifth_for(self, views: Array) -> Fifth:
+        return (_fifth_deal_net(), self._mixing) if views["players"][0] == 2 else None
+
+
+class FirstShippedAgent(MainNetworkAgent):
     """Release 1's `ppo`, whose play is fixed for good."""
 
     _first = True

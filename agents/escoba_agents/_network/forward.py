@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from escoba_env._engine.cards import CARDS
-from escoba_env._engine.compiler import inline, kernel, large_kernel
+from escoba_env._engine.compiler import inline, large_kernel
 from escoba_env._engine.intrinsics import scratch
 from escoba_env._engine.moves import card_of
 from escoba_env._engine.play import play_move
@@ -25,7 +25,6 @@ from escoba_env._engine.state import (
 )
 from escoba_env._support.arrays import Array
 
-from .._core.choices import Choices, place_of
 from .._heuristics.forecast import ESCOBAS, FORECAST, OUTCOMES
 from .._heuristics.hand_reading import read_hand
 from .._heuristics.races import RACES
@@ -136,29 +135,6 @@ def pick(moves: Array, logits: Array, found: int, temperature: float, seed: int)
 def network_move(game: State, net: Net, temperature: float, seed: int) -> int:
     moves, logits = scratch(SHORTLIST, 0), scratch(SHORTLIST, np.float32(0))
     return moves[pick(moves, logits, move_logits(game, net, moves, logits), temperature, seed)]
-
-
-@kernel
-def choose_moves(views: Array, net: Net, temperature: float, seeds: Array, moves: Array) -> None:
-    for i in range(len(views)):
-        moves[i] = network_move(views[i], net, temperature, seeds[i])
-
-
-@kernel
-def weigh_moves(views: Array, net: Net, temperature: float, choices: Choices) -> None:
-    moves, logits = scratch(SHORTLIST, 0), scratch(SHORTLIST, np.float32(0))
-    probabilities = scratch(SHORTLIST, 1.0)
-    for i in range(len(views)):
-        found = move_logits(views[i], net, moves, logits)
-        if temperature > 0:
-            softmax(logits, found, temperature, probabilities)
-        best = pick(moves, logits, found, 0.0, i)
-        for at in range(choices.bounds[i], choices.bounds[i + 1]):
-            choices.preferences[at] = -np.inf  # if it isn't on the shortlist
-        for listed in range(found):  # which may hold a move twice
-            at = place_of(choices, i, moves[listed])
-            choices.preferences[at] = logits[listed]
-            choices.probabilities[at] += probabilities[listed] if temperature else listed == best
 
 
 @inline

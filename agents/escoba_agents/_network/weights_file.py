@@ -74,6 +74,10 @@ def shipped_path(rules: Rules, first: bool = False) -> Path:
     return SHIPPED / ("" if name in _RETRAINED and not first else "v1") / f"{name}.safetensors"
 
 
+def fifth_deal_path() -> Path:
+    return SHIPPED / "fifth_deal.safetensors"
+
+
 def write_tensors(path: Path, tensors: Mapping[str, Array], facts: dict[str, Any]) -> None:
     """Write arrays and JSON facts. They share one key, as several would be stored in any order."""
     arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}

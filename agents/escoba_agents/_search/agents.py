@@ -3,7 +3,7 @@
 from escoba_env._engine.state import State
 from escoba_env._internal import take_games
 from escoba_env._support.arrays import Array
-from escoba_env._support.checks import check_int, check_positive
+from escoba_env._support.checks import check_bool, check_int, check_positive
 
 from .._core.agent import BuiltInAgent
 from .._heuristics.win_chances import FOR_MARGIN, win_chances_for
@@ -66,10 +66,8 @@ class ChampionAgent(_Searcher):
         equilibrium: bool = False,
     ) -> None:
         super().__init__(worlds, seconds)
-        for name, flag in (("to_win", to_win), ("equilibrium", equilibrium)):
-            if not isinstance(flag, bool):
-                raise TypeError(f"{name} must be true or false, not {flag!r:.40}")
-        self._to_win, self._always = to_win, equilibrium
+        self._to_win = check_bool("to_win", to_win)
+        self._always = check_bool("equilibrium", equilibrium)
         # A time is a limit for each move, and all of the solving falls on one.
         budget = self._worlds / (_SOLVING_MOVES if seconds else 1)
         if equilibrium or budget >= _WORLDS_TO_SOLVE:

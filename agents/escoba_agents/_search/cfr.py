@@ -34,12 +34,7 @@ def gains_against(tree: Tree, player: int, other_plan: Array) -> Array:
 
 def exploitability_of(tree: Tree, plans: Sequence[Array]) -> float:
     """Return the mean of what a best response wins in each seat. The game's value cancels out."""
-    won = 0.0
-    for player, own in enumerate(tree.players):
-        gains = gains_against(tree, player, plans[1 - player])
-        _respond(own.sets, own.bounds, gains)
-        won += gains[0]
-    return float(won / 2)
+    return float(sum(_best_gains(tree, it, plans[1 - it])[0] for it in range(2)) / 2)
 
 
 def leaders_margin(tree: Tree, leader_plan: Array, dealer_plan: Array) -> float:
@@ -48,11 +43,19 @@ def leaders_margin(tree: Tree, leader_plan: Array, dealer_plan: Array) -> float:
 
 def move_values(tree: Tree, player: int, other_plan: Array) -> Array:
     """Return the mean margin after each of a player's sequences, if it goes on as best it can."""
-    own, totals = tree.players[player], []
-    for margins in (tree.margins, np.full_like(tree.margins, -SPLITS if player else SPLITS)):
-        totals.append(gains_against(tree._replace(margins=margins), player, other_plan))
-        _respond(own.sets, own.bounds, totals[-1])
-    return totals[0] / totals[1]
+    return _best_gains(tree, player, other_plan) / reach_of(tree, player, other_plan)
+
+
+def reach_of(tree: Tree, player: int, other_plan: Array) -> Array:
+    """Return the chance that the cards and the other player let each of a player's sequences be."""
+    one_point = np.full_like(tree.margins, -SPLITS if player else SPLITS)
+    return _best_gains(tree._replace(margins=one_point), player, other_plan)
+
+
+def _best_gains(tree: Tree, player: int, other_plan: Array) -> Array:
+    own, gains = tree.players[player], gains_against(tree, player, other_plan)
+    _respond(own.sets, own.bounds, gains)
+    return gains
 
 
 def find_equilibrium(tree: Tree, tolerance: float) -> tuple[list[Array], float]:

@@ -6,29 +6,28 @@ from collections import defaultdict
 import numpy as np
 
 from escoba_env._engine.compiler import kernel
-from escoba_env._engine.last_deal import LAST_DEAL
+from escoba_env._engine.last_deal import FIFTH_DEAL, LAST_DEAL
 from escoba_env._engine.moves import NO_MOVE, card_of
 from escoba_env._engine.play import take_back
-from escoba_env._engine.state import HAND, NOBODY, PLAYS, State
+from escoba_env._engine.state import NOBODY, PLAYS, State
 from escoba_env._internal import copy_games, take_games
 from escoba_env._support.arrays import Array
 
 from .._core.agent import KnownAgent
 from .._core.choices import Choices, add_chances
 from .._heuristics.win_chances import FOR_MARGIN
-from .._network.agent import ShippedAgent, shipped_net
+from .._network.agent import MainNetworkAgent, shipped_net
 from .cfr import find_equilibrium, move_values, plan_of
 from .monte_carlo import Search
 from .solution import Solution, first_sequence, weigh_by_solution
 from .tree import TooLarge, Tree, build_tree
 from .values import take_back_plays
 
-FIFTH_DEAL = LAST_DEAL - 2 * HAND  # the plays before it
 _TOLERANCE, _ROUGHLY = 0.0005, 0.002  # for a whole deal, and for the rest of one
-_EARLIER = ShippedAgent(temperature=2.0)
+_EARLIER = MainNetworkAgent(temperature=2.0)
 # How a hand is read: by a policy, with something added to each chance. Trusting the network to
 # describe the other player would let it gain by playing otherwise.
-_OWN_PLAY, _OTHERS_PLAY = (_EARLIER, 0.01), (ShippedAgent(temperature=8.0), 0.1)
+_OWN_PLAY, _OTHERS_PLAY = (_EARLIER, 0.01), (MainNetworkAgent(temperature=8.0), 0.1)
 _KEPT_BYTES = 1 << 28
 _Key = tuple[bytes, int, int]  # the root, the seat that solves it, and the most leaves
 _kept: dict[_Key, Solution | None] = {}

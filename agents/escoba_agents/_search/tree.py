@@ -17,7 +17,7 @@ from escoba_env._engine.cards import ALL, nth, without_lowest
 from escoba_env._engine.compiler import inline, kernel
 from escoba_env._engine.hidden import conceal
 from escoba_env._engine.intrinsics import copy_game, count, lowest, scratch, wide
-from escoba_env._engine.last_deal import LAST_DEAL, SPLITS
+from escoba_env._engine.last_deal import ALL_SPLITS, LAST_DEAL, SPLITS
 from escoba_env._engine.moves import NO_MOVE
 from escoba_env._engine.play import play_move
 from escoba_env._engine.state import HAND, PLAYS, STATE, leader
@@ -25,7 +25,7 @@ from escoba_env._internal import copy_games
 from escoba_env._support.arrays import Array
 
 from .._core.stopping import check_stop
-from .last_deal_cache import cached_margins, new_cache
+from .._heuristics.last_deal_cache import cached_margins, new_cache
 
 MAX_LEAVES = 30_000_000
 _MOST_UNSEEN = 4 * HAND
@@ -197,7 +197,7 @@ def _value_leaves(root: Array, nodes: Array, leaves: Array, solved: Array, out: 
         copy_game(games[1], games[0])
         play_move(game, leaves[i].move)
         escobas = game.escobas[seat] - game.escobas[1 - seat] - made
-        out[i] = cached_margins(game, solved) + SPLITS * escobas
+        out[i] = cached_margins(game, ALL_SPLITS, solved) + SPLITS * escobas
 
 
 def views_of(tree: Tree, sets: Array) -> Array:

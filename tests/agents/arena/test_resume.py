@@ -121,6 +121,8 @@ def test_another_match_is_refused_and_nothing_is_lost(tmp_path, options, message
         ("run", "run/curve.png", False),
         ("ppo", "shipped/two_players.safetensors", True),
         ("ppo-v1", "shipped/two_players.safetensors", False),
+        ("ppo", "shipped/fifth_deal.safetensors", True),
+        ("ppo-v1", "shipped/fifth_deal.safetensors", False),
         ("champion", "shipped/two_players.safetensors", True),
         ("ppo", "shipped/v1/teams.safetensors", False),
         ("expert", "shipped/two_players.safetensors", False),

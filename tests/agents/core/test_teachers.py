@@ -74,7 +74,7 @@ def test_probabilities_are_how_often_the_agent_makes_each_move(agent, game):
 
 
 @every_lineup
-@pytest.mark.parametrize("spec", ["expert", "ppo"])
+@pytest.mark.parametrize("spec", ["expert", "ppo:mix=false"])
 def test_an_agent_that_plays_its_best_move_has_all_its_chance_on_it(table, spec):
     agent = load_agent(spec)
     for game in itertools.chain(positions(Game(Rules(**table, rounds=1), 2)), [crowded()]):

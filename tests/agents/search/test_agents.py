@@ -79,6 +79,7 @@ def test_winning_chances_add_up_and_rise_with_the_score(table):
         ("search:worlds=0", "worlds must be from 1"),
         ("champion:seconds=-1", "seconds must be above 0"),
         ("champion:to_win=3", "to_win must be true or false"),
+        ("ppo:mix=1", "mix must be true or false"),
         ("ppo:temperature=hot", "temperature must be a number"),
     ],
 )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from escoba_agents import Endgame, advise, endgames, load_agent
+from escoba_agents._network.agent import MainNetworkAgent
 from escoba_agents._search.resolver import Resolver
 from escoba_env import Game, Rules
 
@@ -26,7 +27,7 @@ def small():
 def test_solving_from_the_start_cannot_be_exploited_and_later_is_between(small):
     game = Endgame(small, 2)
     whole, later = game.exploitability("champion"), game.exploitability(Resolver(3000))
-    assert whole <= 0.002 < later < game.exploitability("ppo:temperature=2")
+    assert whole <= 0.002 < later < game.exploitability(MainNetworkAgent(2.0))
 
 
 @pytest.mark.slow
@@ -55,7 +56,7 @@ def test_a_play_that_is_too_large_to_solve_is_searched():
         chances = unsolving.probabilities(view)
         assert sum(chances.values()) == pytest.approx(1)
         assert chances == unsolving.probabilities(view.sample(rng).view())
-        network = load_agent("ppo:temperature=2").probabilities(view)
+        network = MainNetworkAgent(2.0).probabilities(view)
         for row in advise(view, worlds=200).moves:
             gain += (chances[row.move] - network[row.move]) * row.value / 20
     assert gain > 0.005

@@ -11,7 +11,7 @@ from escoba_agents._network.weights_file import Weights
 from escoba_agents._search.values import value_positions
 from escoba_agents._training.all_actions.branches import Judge, judge_games
 from escoba_agents._training.all_actions.experience import _returns
-from escoba_agents._training.all_actions.learner import AllActionsLearner, _ragged_log_softmax
+from escoba_agents._training.all_actions.learner import AllActionsLearner, ragged_log_softmax
 from escoba_agents._training.all_actions.model import Model, new_weights
 from escoba_agents._training.opponents import Opponents
 from escoba_agents._training.ranks import Ranks
@@ -45,7 +45,7 @@ def test_the_compiled_policy_is_the_torch_policy(table):
     logits = Model(weights).logits(
         torch.tensor(played.positions), torch.tensor(played.moves), owners
     )
-    probabilities = _ragged_log_softmax(logits, owners, decisions).exp().detach().numpy()
+    probabilities = ragged_log_softmax(logits, owners, decisions).exp().detach().numpy()
     assert played.probabilities.std() > 0.05
     np.testing.assert_allclose(probabilities, played.probabilities, atol=1e-5)
 

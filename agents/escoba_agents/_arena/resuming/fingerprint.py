@@ -24,7 +24,7 @@ from ..._core.entrants import Entrant
 from ..._core.program import split_command
 from ..._core.registry import BUILT_IN
 from ..._heuristics.win_chances import WIN_CHANCES_FILE
-from ..._network.weights_file import shipped_path
+from ..._network.weights_file import fifth_deal_path, shipped_path
 from ..._text.agent import TextAgent
 from ..._text.transcript import is_transcript
 
@@ -78,8 +78,10 @@ def _parts(entrant: Entrant, rules: Rules) -> Iterator[Any]:
 
 
 def _shipped_files(rules: Rules, first: bool) -> list[Path]:
-    """List the network for these rules, and the winning chances."""
+    """List the networks for these rules, and the winning chances."""
     files = [shipped_path(rules, first), WIN_CHANCES_FILE]
+    if rules.players == 2 and not first:
+        files.append(fifth_deal_path())
     return [file for file in files if file.is_file()]
 
 

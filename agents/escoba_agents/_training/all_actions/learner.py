@@ -63,7 +63,7 @@ class AllActionsLearner(Learner):
         owners = self.tensor(np.repeat(np.arange(len(decisions)), sizes))
         positions = self.tensor(experience.positions[decisions])
         logits = self.model.logits(positions, self.tensor(experience.moves[options]), owners)
-        log_probabilities = _ragged_log_softmax(logits, owners, len(decisions))
+        log_probabilities = ragged_log_softmax(logits, owners, len(decisions))
 
         old = self.tensor(experience.probabilities[options]).clamp(min=1e-30)
         advantages, clip = self.tensor(experience.advantages[options]), self.settings.clip
@@ -101,7 +101,7 @@ def _first_weights(settings: Settings) -> Weights:
     return Weights(weights.rules, widened(weights.tensors, weights.rules.sides))
 
 
-def _ragged_log_softmax(logits: Tensor, owners: Tensor, lists: int) -> Tensor:
+def ragged_log_softmax(logits: Tensor, owners: Tensor, lists: int) -> Tensor:
     top = logits.new_full((lists,), -math.inf).scatter_reduce(0, owners, logits.detach(), "amax")
     logits = logits - top[owners]
     return logits - logits.new_zeros(lists).index_add(0, owners, logits.exp()).log()[owners]

@@ -13,25 +13,26 @@ from escoba_env._engine.state import State, captured
 from escoba_env._support.arrays import Array
 
 _KEY = 7  # integers
+ENTRY = _KEY + 1  # a key and its margins
 _MOST_BITS = 21  # of an entry's number, which makes 128 MB
 
 
 def new_cache(positions: int) -> Array:
-    """Return [2**k, _KEY + 1]: each entry is a key and its margins."""
-    return np.zeros((1 << min((positions // 4).bit_length(), _MOST_BITS), _KEY + 1), np.int64)
+    """Return [2**k * ENTRY] zeros."""
+    return np.zeros(ENTRY << min((positions // 4).bit_length(), _MOST_BITS), np.int64)
 
 
 @inline
-def cached_margins(game: State, cache: Array) -> int:
-    """Do as `last_deal_margins`."""
+def cached_margins(game: State, splits: int, cache: Array) -> int:
+    """Do as `last_deal_margins`. One cache must always get the same `splits`."""
     key, place, known = _what_matters(game), 0, True
     for part in key:
         place = draw(place, part)
-    entry = cache[place & len(cache) - 1]
+    entry = cache[ENTRY * (place & len(cache) // ENTRY - 1) :]
     for i in range(_KEY):
         known, entry[i] = known and entry[i] == key[i], key[i]
     if not known:
-        entry[_KEY] = last_deal_margins(game)
+        entry[_KEY] = last_deal_margins(game, wide(splits))
     return entry[_KEY]
 
 
