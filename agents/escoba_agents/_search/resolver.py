@@ -24,10 +24,10 @@ from .tree import TooLarge, Tree, build_tree
 from .values import take_back_plays
 
 _TOLERANCE, _ROUGHLY = 0.0005, 0.002  # for a whole deal, and for the rest of one
-_EARLIER = MainNetworkAgent(temperature=2.0)
 # How a hand is read: by a policy, with something added to each chance. Trusting the network to
 # describe the other player would let it gain by playing otherwise.
-_OWN_PLAY, _OTHERS_PLAY = (_EARLIER, 0.01), (MainNetworkAgent(temperature=8.0), 0.1)
+_OWN_PLAY = MainNetworkAgent(temperature=2.0), 0.01
+_OTHERS_PLAY = MainNetworkAgent(temperature=8.0), 0.1
 _KEPT_BYTES = 1 << 28
 _Key = tuple[bytes, int, int]  # the root, the seat that solves it, and the most leaves
 _kept: dict[_Key, Solution | None] = {}
@@ -48,8 +48,8 @@ class Resolver(KnownAgent):
         self._leaves = leaves
 
     def _weigh(self, views: Array, choices: Choices) -> None:
-        _EARLIER._weigh(views, choices)
         unsolved = np.diff(choices.bounds) > 1
+        choices.probabilities[choices.bounds[:-1][~unsolved]] = 1
         for first in range(FIFTH_DEAL, LAST_DEAL):
             rows, by_root = np.flatnonzero(unsolved & (views["plays"] >= first)), defaultdict(list)
             for row, root in zip(rows, roots_of(take_games(views, rows), first), strict=True):
@@ -63,7 +63,6 @@ class Resolver(KnownAgent):
         for row in np.flatnonzero(unsolved):
             # With one seed for all, the chances depend on the view alone.
             moves, chances = Search(views[row], shipped_net(2, 2), FOR_MARGIN, 1).mixed_moves()
-            choices.probabilities[choices.bounds[row] : choices.bounds[row + 1]] = 0
             add_chances(choices, np.full(len(moves), row), moves, chances)
 
 
