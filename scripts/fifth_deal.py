@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from escoba_agents import endgames
-from escoba_agents._core.choices import Choices, place_of
+from escoba_agents._core.choices import Choices, place_of, places_from
 from escoba_agents._heuristics.shortlist import SHORTLIST
 from escoba_agents._network.agent import shipped_net
 from escoba_agents._network.forward import MOVE_INPUTS, SHORTLIST_FEATURES, score_moves
@@ -42,10 +42,6 @@ SLIPS, STRAYING = 0.03, 0.15  # the share of random moves: for values, and for c
 EPOCHS, BATCH, LEARNING_RATE, DECAY, IMITATION = 4, 1024, 2e-3, 0.2, 0.015
 
 
-def moves_of(firsts, sizes):
-    return np.repeat(firsts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-
-
 def lessons_of(tree, most, rng):
     """Yield some views, with the equilibrium's chance and value of each of their moves."""
     policies, _ = cfr.find_equilibrium(tree, TOLERANCE)
@@ -63,7 +59,7 @@ def lessons_of(tree, most, rng):
         for turn in own.turns[:2]:
             chances = reach[turn] / reach[turn].sum()
             asked = np.sort(rng.choice(turn, min(most, len(turn)), replace=False, p=chances))
-            moves = moves_of(own.sets["first"][asked], np.diff(own.bounds)[asked])
+            moves = places_from(own.sets["first"][asked], np.diff(own.bounds)[asked])
             chosen = np.float32(policies[player][moves]), np.float32(values[moves])
             yield views_of(tree, own.sets[asked]), *chosen
 
@@ -109,7 +105,7 @@ def learn(views, chances, values, pool):
 
     def batch(step):
         rows = order[step * BATCH :][:BATCH]
-        some, moves = take_games(views, rows), moves_of(firsts[rows], sizes[rows])
+        some, moves = take_games(views, rows), places_from(firsts[rows], sizes[rows])
         positions = np.zeros((len(rows), model["trunk"].in_features), np.float32)
         described = np.zeros((len(moves), MOVE_INPUTS), np.float32)
         describe(some, shipped_net(2, 2), Choices.of(some), positions, described)

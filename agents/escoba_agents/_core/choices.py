@@ -38,6 +38,11 @@ class Choices(NamedTuple):
         return dict(zip(map(decode, self.moves.tolist()), self.probabilities.tolist(), strict=True))
 
 
+def places_from(firsts: Array, sizes: Array) -> Array:
+    """Return the places of some parts of a ragged list, one part after another."""
+    return np.repeat(firsts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+
+
 @kernel
 def _list_all(games: Array, bounds: Array, moves: Array) -> None:
     for i in range(len(games)):

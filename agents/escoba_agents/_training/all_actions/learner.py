@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from escoba_env._support.arrays import Array
 
 from ..._core.agent import Agent
+from ..._core.choices import places_from
 from ..._heuristics.forecast import ESCOBAS, OUTCOMES
 from ..._network.agent import NetworkAgent
 from ..._network.layers import pack
@@ -59,7 +60,7 @@ class AllActionsLearner(Learner):
     def _policy_terms(self, experience: Experience, decisions: Array, among: int) -> Terms:
         """PPO's clipped objective, in expectation over the options of these decisions."""
         firsts, sizes = experience.bounds[decisions], np.diff(experience.bounds)[decisions]
-        options = np.repeat(firsts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        options = places_from(firsts, sizes)
         owners = self.tensor(np.repeat(np.arange(len(decisions)), sizes))
         positions = self.tensor(experience.positions[decisions])
         logits = self.model.logits(positions, self.tensor(experience.moves[options]), owners)
